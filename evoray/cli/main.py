@@ -1,0 +1,64 @@
+"""The `evoray` program: finds the commands and turns a user's mistake into one line."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from evoray._version import __version__
+from evoray.cli import commands
+from evoray.errors import EvorayError
+from evoray.storage.launch import launched_by
+
+USER_MISTAKE, INTERRUPTED = 2, 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"evoray {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Metaheuristic search on Ray, and gene panels that hold on new samples.
+
+    Example: evoray demo
+    """
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=module.name)
+        else:
+            app.command(module.name)(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with launched_by(arguments):
+            return build_app()(arguments, prog_name="evoray", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _refuse(error.format_message())
+    except (EvorayError, OSError) as error:
+        return _refuse(str(error))
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+
+
+def _refuse(message: str) -> int:
+    print("evoray:", " ".join(message.split()), file=sys.stderr)
+    return USER_MISTAKE

@@ -1,0 +1,5 @@
+"""Where work runs: inline, Ray tasks, actors, jobs and cloud machines."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

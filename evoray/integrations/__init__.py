@@ -1,0 +1,5 @@
+"""evoray's searchers inside Optuna and Ray Tune."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Markov clustering and the classifier built on it."""

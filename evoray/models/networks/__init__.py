@@ -1,0 +1,1 @@
+"""Neural classifiers, sized and tuned by search."""

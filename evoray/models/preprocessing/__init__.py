@@ -1,0 +1,1 @@
+"""Transformers from raw values to model input."""

@@ -1,0 +1,1 @@
+"""Choosing features and gene panels."""

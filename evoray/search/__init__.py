@@ -1,0 +1,1 @@
+"""Spaces, the ask/tell loop, budget, cache, replay and results."""

@@ -1,0 +1,15 @@
+from .auto import Auto as Auto
+from .cmaes import CMAES as CMAES
+from .de import DE as DE
+from .dmo import DMO as DMO
+from .ep import EP as EP
+from .ga import GA as GA
+from .nsga2 import NSGA2 as NSGA2
+from .protocol import Proposals as Proposals
+from .protocol import Searcher as Searcher
+from .protocol import Task as Task
+from .pso import PSO as PSO
+from .random import Random as Random
+from .registry import names as names
+from .registry import resolve as resolve
+from .tpe import TPE as TPE

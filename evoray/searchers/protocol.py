@@ -1,0 +1,127 @@
+"""What a searcher is, and what the search loop gives it."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+Proposals = Generator[np.ndarray, np.ndarray, object]
+"""Yields (n, dim) points of the unit cube and receives their n losses; a failure is +inf."""
+
+STALE_BATCHES = 12
+"""After this many batches in a row with no new point, a searcher is stopped."""
+
+
+@runtime_checkable
+class Searcher(Protocol):
+    """A frozen dataclass of settings with one generator.
+
+    One that sets the class attribute `multi_objective = True` receives (n, m) losses.
+    """
+
+    def run(self, task: "Task") -> Proposals: ...
+
+
+class Cube(Protocol):
+    """A space as a searcher sees it: a unit cube and what each coordinate stands for."""
+
+    dim: int
+    levels: np.ndarray
+    """How many values each coordinate can take; 0 for a real number."""
+    unordered: np.ndarray
+    """True where nearby coordinates mean unrelated values: choices and subsets."""
+
+    def sample(self, rng: np.random.Generator, count: int) -> np.ndarray: ...
+
+
+@dataclass
+class Meter:
+    """One population's account, kept up to date by the loop."""
+
+    budget: int
+    used: int = 0
+    values: np.ndarray = field(default_factory=lambda: np.empty(0))
+    violations: np.ndarray | None = None
+    constrained: bool = False
+    noisy: bool = False
+
+
+class Task:
+    """One run of one searcher: its space, random generator, starting points and budget."""
+
+    def __init__(
+        self,
+        space: Cube,
+        rng: np.random.Generator,
+        meter: Meter,
+        start: np.ndarray | None = None,
+        limit: int | None = None,
+    ) -> None:
+        self.space = space
+        self.dim = space.dim
+        self.rng = rng
+        self.start = np.empty((0, self.dim)) if start is None else np.atleast_2d(start)
+        self.noisy = meter.noisy
+        self.constrained = meter.constrained
+        self._meter = meter
+        self._offset = meter.used
+        self._limit = limit
+
+    @property
+    def budget(self) -> int:
+        """Evaluations that this task may spend. It grows when a run is extended."""
+        return max(self._meter.budget - self._offset if self._limit is None else self._limit, 1)
+
+    @property
+    def used(self) -> int:
+        """Evaluations spent so far; points answered from the cache are free."""
+        return self._meter.used - self._offset
+
+    @property
+    def progress(self) -> float:
+        return min(self.used / self.budget, 1.0)
+
+    @property
+    def values(self) -> np.ndarray:
+        """The last batch's losses before constraints were folded in."""
+        return self._meter.values
+
+    @property
+    def violations(self) -> np.ndarray | None:
+        """The last batch's summed constraint violations, if the search has constraints."""
+        return self._meter.violations
+
+    def first_points(self, count: int) -> np.ndarray:
+        """`count` points to begin with: the starting points, then random ones."""
+        points = self.space.sample(self.rng, count)
+        points[: len(self.start)] = self.start[:count]
+        return points
+
+    def child(self, share: float = 1.0, start: np.ndarray | None = None) -> "Task":
+        """A sub-search with `share` of this task's budget, or what is left of it."""
+        whole = share >= 1 and self._limit is None
+        limit = None if whole else min(round(share * self.budget), self.budget - self.used)
+        return Task(self.space, self.rng.spawn(1)[0], self._meter, start, limit)
+
+    def drive(self, searcher: Searcher) -> Generator[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Run `searcher` until it returns, stalls or spends this task; return its best point.
+
+        Portfolios chain with `best = yield from task.child(0.3).drive(searcher)`.
+        """
+        proposals = searcher.run(self)
+        best, best_loss, stale = None, np.inf, 0
+        points = next(proposals, None)
+        while points is not None:
+            used = self.used
+            losses = yield points
+            if losses.min() < best_loss:
+                best, best_loss = np.clip(points[losses.argmin()], 0, 1), losses.min()
+            stale = stale + 1 if self.used == used else 0
+            if self.used >= self.budget or stale >= STALE_BATCHES // 2:
+                break
+            try:
+                points = proposals.send(losses)
+            except StopIteration:
+                break
+        return best

@@ -1,0 +1,2 @@
+from .fingerprints import fingerprint as fingerprint
+from .folder import RunFolder as RunFolder

@@ -1,0 +1,86 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from evoray.cli.main import main
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def find(variable, default):
+    path = Path(os.environ.get(variable, ROOT / default)).resolve()
+    if not path.exists():
+        pytest.skip(f"{variable} is not set and {default} does not exist")
+    return path
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of public data sets."""
+    return find("EVORAY_DATA", "../shared/data")
+
+
+@pytest.fixture(scope="session")
+def isolated():
+    """Runs a Python script with loopback as its only network and a process table of its own."""
+    wrapper = find("EVORAY_ISOLATE", "../shared/tools/isolated")
+
+    def run(script, *arguments, cwd=None, timeout=360):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            ["sh", wrapper, sys.executable, script, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            cwd=cwd,
+            timeout=timeout,
+            env={**os.environ, "PATH": path},
+        )
+        assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-8000:]
+        return done.stdout
+
+    return run
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs an evoray command in this process."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Finished(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def local_ray():
+    """The embedded Ray, for tests that pass cluster="local"; they run last and share one."""
+    from evoray.cluster import connect
+
+    connect("local")
+
+
+def pytest_collection_modifyitems(items):
+    # Once Ray is up, cluster="auto" uses it, which would change what the other tests test.
+    items.sort(key=lambda item: "local_ray" in item.fixturenames)
