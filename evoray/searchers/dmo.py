@@ -1,0 +1,65 @@
+"""Dwarf mongoose optimization (Agushaka, Ezugwu and Abualigah, 2022)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoray.errors import check_count
+from evoray.searchers.population import keep_better, others
+from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.settings import check_between
+from evoray.searchers.unordered import Unordered
+
+
+@dataclass(frozen=True)
+class DMO:
+    """A group that forages round its leaders, scouts, and swaps tired members for babysitters."""
+
+    population: int = 30
+    babysitters: int = 3
+    peep: float = 2.0
+
+    def __post_init__(self) -> None:
+        check_count("population", self.population, 3)
+        check_count("babysitters", self.babysitters, 0)
+        check_between("peep", self.peep, 0, 10)
+
+    def run(self, task: Task) -> Proposals:
+        size, rng, unordered = self.population, task.rng, Unordered(task)
+        patience = max(0.6 * task.dim * self.babysitters, 20)
+        points = task.first_points(size)
+        losses = np.array((yield points))
+        failures, last_mound = np.zeros(size), 0.0
+        while True:
+            ranks = (size * rng.random(size) ** 3).astype(np.intp)
+            leaders = points[losses.argsort(kind="stable")[ranks]]
+            partners = points[others(rng, size)]
+            phi = rng.uniform(-1, 1, points.shape)
+            trials = np.clip(leaders + phi * self.peep / 2 * (leaders - partners), 0, 1)
+            trial_losses = yield unordered.vary(trials, leaders, partners)
+            mound = sleeping_mound(trial_losses, losses)
+            failures = np.where(trial_losses < losses, 0, failures + 1)
+            keep_better(points, losses, trials, trial_losses)
+
+            reach = (1 - task.progress) ** (2 * task.progress)
+            reach *= -1 if mound > last_mound else 1
+            last_mound = mound
+            phi = rng.uniform(-1, 1, points.shape) * rng.random((size, 1))
+            trials = np.clip(points + reach * phi * np.abs(points - points.mean(axis=0)), 0, 1)
+            trial_losses = yield unordered.vary(trials, points)
+            failures = np.where(trial_losses < losses, 0, failures + 1)
+            keep_better(points, losses, trials, trial_losses)
+
+            failures[losses.argmin()] = 0
+            tired = np.flatnonzero(failures >= patience)[: self.babysitters]
+            if len(tired):
+                fresh = task.space.sample(rng, len(tired))
+                points[tired], failures[tired] = fresh, 0
+                losses[tired] = yield fresh
+
+
+def sleeping_mound(new: np.ndarray, old: np.ndarray) -> float:
+    """The mean relative change in loss; pairs of zeros and failures count as no change."""
+    with np.errstate(all="ignore"):
+        ratios = (new - old) / np.maximum(np.abs(new), np.abs(old))
+    return float(ratios[np.isfinite(ratios)].sum()) / len(new)

@@ -1,0 +1,44 @@
+"""Evolutionary programming (Fogel; Yao, Liu and Lin, 1999)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoray.errors import check_count
+from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.unordered import Unordered
+
+
+@dataclass(frozen=True)
+class EP:
+    """Mutation only, with self-adaptive steps; parents and children each meet `opponents`."""
+
+    population: int = 20
+    opponents: int = 10
+
+    def __post_init__(self) -> None:
+        check_count("population", self.population, 2)
+        check_count("opponents", self.opponents)
+
+    def run(self, task: Task) -> Proposals:
+        size, rng, unordered = self.population, task.rng, Unordered(task)
+        shared_rate, own_rate = (2 * task.dim) ** -0.5, (2 * task.dim**0.5) ** -0.5
+        points = task.first_points(size)
+        losses = np.array((yield points))
+        steps = np.full(points.shape, 0.2)
+        while steps.max() > 1e-11:
+            change = shared_rate * rng.standard_normal((size, 1))
+            change = change + own_rate * rng.standard_normal(points.shape)
+            child_steps = np.minimum(steps * np.exp(change), 0.5)
+            children = np.clip(points + child_steps * rng.standard_normal(points.shape), 0, 1)
+            unordered.vary(children, points)
+            losses = np.concatenate([(yield children), losses])
+            survivors = self._tournament(rng, losses)
+            points = np.concatenate([children, points])[survivors]
+            steps = np.concatenate([child_steps, steps])[survivors]
+            losses = losses[survivors]
+
+    def _tournament(self, rng: np.random.Generator, losses: np.ndarray) -> np.ndarray:
+        rivals = losses[rng.integers(len(losses), size=(len(losses), self.opponents))]
+        defeats = (rivals < losses[:, None]).sum(axis=1)
+        return np.lexsort((losses, defeats))[: self.population]
