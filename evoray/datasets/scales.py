@@ -1,0 +1,63 @@
+"""Telling counts, intensities and logarithms apart."""
+
+from typing import Any
+
+import numpy as np
+
+from evoray.errors import InputError
+
+# "other" covers codes, standardised values and mixed units, which models take as they are.
+SCALES = ("counts", "intensities", "logged", "other")
+
+# Log2 protein abundances and qPCR cycle numbers reach about 40.
+LARGEST_LOG = 45
+# A library size means nothing over a handful of columns.
+FEWEST_GENES_FOR_COUNTS = 100
+VALUES_EXAMINED = 200_000
+
+
+def check_scale(scale: str) -> str:
+    if scale not in SCALES:
+        raise InputError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}")
+    return scale
+
+
+def detect_scale(values: Any) -> str:
+    """The scale of a samples x genes matrix: "counts", "intensities", "logged" or "other"."""
+    matrix = np.atleast_2d(np.asarray(values))
+    seen = _some_finite_values(matrix)
+    if not len(seen):
+        return "other"
+    least, low, median, high, most = np.quantile(seen, [0, 0.01, 0.5, 0.99, 1])
+    whole = bool((seen == np.rint(seen)).all())
+    long_tailed = high - median > 4 * (median - low)
+
+    if high <= LARGEST_LOG and not (most > LARGEST_LOG and long_tailed):
+        if whole or (long_tailed and median < 0):
+            return "other"
+        # Unlogged ratios span decades and never reach zero; log(x + 1) piles up there.
+        ratios = least >= 0 and low > 0 and long_tailed and high > 15 * low
+        return "intensities" if ratios else "logged"
+    if least < 0:
+        return "intensities" if median > 0 and high - median > 2 * (median - low) else "other"
+    if matrix.shape[1] < FEWEST_GENES_FOR_COUNTS:
+        return "other" if _has_mixed_units(matrix) else "intensities"
+    # Rounded intensities have a floor, where they pile up; counts run down to zero.
+    reaches_zero = least == 0 or (least < 10 and low > least)
+    return "counts" if whole and reaches_zero else "intensities"
+
+
+def _some_finite_values(matrix: np.ndarray) -> np.ndarray:
+    """Evenly spread values; a prime step does not fall in with the matrix's width."""
+    step = next(
+        (prime for prime in (1, 7, 31, 127, 509) if matrix.size <= prime * VALUES_EXAMINED), 2039
+    )
+    seen = matrix.flat[::step].astype(float)
+    return seen[np.isfinite(seen)]
+
+
+def _has_mixed_units(matrix: np.ndarray) -> bool:
+    """Whether columns below 1 stand beside columns in the hundreds, as in a clinical table."""
+    tops = np.fmax.reduce(matrix.astype(float), axis=0)
+    tops = tops[tops > 0]
+    return bool(tops.min() <= 1 and tops.max() > 100 * tops.min())
