@@ -1,0 +1,108 @@
+"""Tables as CSV, Markdown, LaTeX and terminal text, in which a user's text stays text."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Spreadsheets evaluate a cell that starts like this; a signed number is harmless.
+_FORMULA = re.compile(r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r])")  # noqa: RUF001
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&$~]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_LATEX = str.maketrans(
+    {
+        **{mark: "\\" + mark for mark in "&%$#_{}"},
+        **{mark: "{" + mark + "}" for mark in "[]*"},  # `\\[` and `\\*` are commands
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV at full precision. Text that a spreadsheet would run gets a leading apostrophe.
+
+    As in every format here, the index is written only if it has a name.
+    """
+    table = flatten(frame).rename(columns=_inert)
+    for position, numeric in enumerate(numeric_columns(table)):
+        if not numeric:
+            table.isetitem(position, table.iloc[:, position].map(_inert, na_action="ignore"))
+    return table.to_csv(index=False, lineterminator="\n")
+
+
+def to_markdown(frame: pd.DataFrame) -> str:
+    """A GitHub-style Markdown table."""
+    table = flatten(frame)
+    header, *body = ([_MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in cells(table))
+    rule = ["---:" if numeric else "---" for numeric in numeric_columns(table)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
+
+
+def to_latex(frame: pd.DataFrame) -> str:
+    """A LaTeX `tabular` for the booktabs package."""
+    table = flatten(frame)
+    header, *body = (
+        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in cells(table)
+    )
+    columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def to_text(frame: pd.DataFrame) -> str:
+    """Aligned columns for a terminal."""
+    table = flatten(frame)
+    rows = cells(table)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = [">" if numeric else "<" for numeric in numeric_columns(table)]
+    template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return "\n".join(template.format(*row).rstrip() for row in rows)
+
+
+def flatten(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with a named index moved into its columns."""
+    named = any(name is not None for name in frame.index.names)
+    return frame.reset_index(drop=not named, allow_duplicates=True)
+
+
+def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    return [dtype.kind in "iuf" for dtype in table.dtypes]
+
+
+def cells(table: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows as a reader should see them."""
+    rows = table.itertuples(index=False, name=None)
+    return [[one_line(name) for name in table.columns], *([*map(display, row)] for row in rows)]
+
+
+def display(value: Any) -> str:
+    """One value, short and on one line."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple | np.ndarray):
+        return ", ".join(map(display, value))
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        return f"{value:.0f}" if 1e3 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
+    return one_line(value)
+
+
+def one_line(text: Any) -> str:
+    return _CONTROL.sub(" ", str(text))
+
+
+def _inert(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, int | float | np.number):
+        return value
+    text = str(value)
+    # A lone carriage return is not quoted by the CSV writer, and would start a new row.
+    return ("'" + text if _FORMULA.match(text) else text).replace("\r", " ")
