@@ -1,0 +1,97 @@
+"""Stratified folds that keep groups whole, at the outer level and inside a model."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from evoray.errors import InputError, check_count
+from evoray.models.validation import draw_seed, name_list
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+def units_per_class(y: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """How many samples, or distinct groups, each class has."""
+    classes, counts = np.unique(y, return_counts=True)
+    return counts if groups is None else np.array([len(set(groups[y == c])) for c in classes])
+
+
+def assign_folds(
+    y: np.ndarray, groups: np.ndarray | None = None, folds: int = 5, repeats: int = 1, seed: int = 0
+) -> np.ndarray:
+    """The fold in which each sample is held out, as (repeats, samples).
+
+    There are fewer folds than asked for when no class could fill them.
+    """
+    check_count("folds", folds, 2)
+    check_count("repeats", repeats)
+    units = units_per_class(y, groups)
+    if units.min() < 2:
+        raise InputError(
+            f"all samples of class {name_list(np.unique(y)[units < 2])} are in one group, so the "
+            "class cannot be both learnt and tested: check the groups, or leave the class out"
+        )
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    shuffler = np.random.RandomState(draw_seed(seed))
+    fold_of = np.empty((repeats, len(y)), dtype=np.int64)
+    with warnings.catch_warnings():
+        # Predictions are pooled before scoring, so a rare class need not be in every fold.
+        warnings.filterwarnings("ignore", "The least populated class")
+        for row in fold_of:
+            splits = splitter(min(folds, units.max()), shuffle=True, random_state=shuffler)
+            tests = [test for _, test in splits.split(y, y, groups) if len(test)]
+            for fold, test in enumerate(tests):
+                row[test] = fold
+    return fold_of
+
+
+def as_splits(fold_of: np.ndarray) -> list[Split]:
+    """The (training rows, test rows) of each fold, repeat after repeat."""
+    return [
+        (np.flatnonzero(row != fold), np.flatnonzero(row == fold))
+        for row in np.atleast_2d(fold_of)
+        for fold in range(row.max() + 1)
+    ]
+
+
+def inner_folds(
+    y: np.ndarray, groups: np.ndarray | None = None, folds: int = 5, seed: int = 0
+) -> np.ndarray:
+    """Each sample's fold, for scores averaged by fold: no more folds than the rarest class has."""
+    filled = min(check_count("folds", folds, 2), max(int(units_per_class(y, groups).min()), 2))
+    return assign_folds(y, groups, filled, seed=seed)[0]
+
+
+def fit_with_groups(model: BaseEstimator, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Any:
+    """Fit `model` so that any split it makes keeps groups whole. Its `cv` may be replaced."""
+    return model.fit(X, y, **({} if groups is None else _route_groups(model, y, groups)))
+
+
+def _route_groups(
+    model: Any, y: np.ndarray, groups: np.ndarray, sees_all_rows: bool = True
+) -> dict[str, np.ndarray]:
+    if isinstance(model, Pipeline):
+        return {
+            f"{name}__{key}": groups
+            for name, step in model.steps
+            if hasattr(step, "fit")
+            for key in _route_groups(step, y, groups, sees_all_rows)
+        }
+    takes_groups = has_fit_parameter(model, "groups")
+    cv = getattr(model, "cv", "none")
+    # scikit-learn's own splits ignore groups when `cv` is a number or is left out.
+    splits_blindly = (cv is None or isinstance(cv, int)) and (
+        isinstance(model, BaseSearchCV) or type(model).__module__.startswith("sklearn.")
+    )
+    if splits_blindly and sees_all_rows:
+        model.set_params(cv=as_splits(inner_folds(y, groups, cv or 5)))
+    if isinstance(model, BaseSearchCV):
+        inner = _route_groups(model.estimator, y, groups, sees_all_rows=False)
+        return {**inner, "groups": groups}
+    return {"groups": groups} if takes_groups else {}

@@ -1,0 +1,164 @@
+"""Running outer folds: on Ray when that pays, each journalled as it finishes."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evoray.cluster import run_tasks
+from evoray.errors import InputError
+from evoray.models.folds import Split, as_splits, assign_folds
+from evoray.models.validation import check_groups, check_labels, name_list
+from evoray.storage import RunFolder
+from evoray.studies.evaluation_result import Evaluation
+
+SMALLEST_CLASS = 3
+"""One sample to test on leaves two to learn from."""
+
+
+@dataclass(frozen=True)
+class FoldPrediction:
+    """One model's answers for one fold's test rows, with classes as indices."""
+
+    predicted: np.ndarray
+    class_scores: np.ndarray | None = None
+    has_probabilities: bool = False
+    picked: list[str] | None = None
+
+    @classmethod
+    def from_probabilities(
+        cls, probabilities: np.ndarray, picked: list[str] | None = None
+    ) -> "FoldPrediction":
+        return cls(probabilities.argmax(axis=1), probabilities, True, picked)
+
+
+FoldFunction = Callable[[np.ndarray, np.ndarray], dict[str, FoldPrediction]]
+"""Takes training rows and test rows; returns the predictions of one or more named models."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """The labelled samples and their folds, which every model in a study shares."""
+
+    classes: np.ndarray
+    truth: np.ndarray
+    positive: Any
+    samples: list[str]
+    groups: np.ndarray | None
+    fold_of: np.ndarray = field(repr=False)
+    seed: int
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.classes[self.truth]
+
+
+def design_folds(
+    X: Any, y: Any, groups: Any, folds: int, repeats: int, seed: int, positive: Any = None
+) -> Design:
+    """Check the labels and groups, and deal the samples into folds."""
+    count = X.shape[0] if hasattr(X, "shape") else len(X)
+    classes, truth = check_labels(y, count, SMALLEST_CLASS)
+    groups = check_groups(groups, count)
+    fold_of = assign_folds(classes[truth], groups, folds, repeats, seed)
+    for train, _ in as_splits(fold_of):
+        starved = classes[np.bincount(truth[train], minlength=len(classes)) < 2]
+        if len(starved):
+            raise InputError(
+                f"a training fold is left with under 2 samples of class {name_list(starved)}: "
+                "use more folds or smaller groups, or leave the class out"
+            )
+    ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else range(count)
+    positive = _positive_class(classes.tolist(), positive)
+    return Design(classes, truth, positive, list(map(str, ids)), groups, fold_of, seed)
+
+
+def open_run(
+    location: Any, kind: str, settings: Callable[[], dict[str, Any]]
+) -> AbstractContextManager[RunFolder | None]:
+    """The run folder, or None when no location is given; only then is hashing the data spared."""
+    if location is None:
+        return nullcontext()
+    return RunFolder.open(location, kind=kind, settings=settings())
+
+
+def cross_validate(
+    predict_fold: FoldFunction, design: Design, cluster: str, run: RunFolder | None = None
+) -> dict[str, Evaluation]:
+    """Evaluate each model that `predict_fold` answers for; folds journalled in `run` are reused."""
+    splits = as_splits(design.fold_of)
+    finished = dict(_journalled_folds(run)) if run else {}
+    waiting = [fold for fold in range(len(splits)) if fold not in finished]
+    task, items = partial(_run_fold, predict_fold), [splits[fold] for fold in waiting]
+    for index, answers in run_tasks(task, items, cluster=cluster, progress="folds"):
+        finished[waiting[index]] = answers
+        if run:
+            _journal_fold(run, waiting[index], answers)
+    return {
+        name: _assemble(name, design, [finished[fold][name] for fold in range(len(splits))])
+        for name in finished[0]
+    }
+
+
+def _run_fold(predict_fold: FoldFunction, split: Split) -> dict[str, FoldPrediction]:
+    return predict_fold(*split)
+
+
+def _positive_class(classes: list[Any], wanted: Any) -> Any:
+    if wanted is None:
+        return classes[1] if len(classes) == 2 else None
+    for name in classes:
+        if name == wanted or str(name) == str(wanted):
+            return name
+    raise InputError(f"the positive class {wanted!r} is not among {name_list(classes)}")
+
+
+def _journal_fold(run: RunFolder, fold: int, answers: dict[str, FoldPrediction]) -> None:
+    models, arrays = [], {}
+    for index, (name, answer) in enumerate(answers.items()):
+        models.append([name, answer.has_probabilities, answer.picked])
+        arrays[f"predicted{index}"] = answer.predicted
+        if answer.class_scores is not None:
+            arrays[f"scores{index}"] = answer.class_scores
+    run.append({"fold": fold, "models": models}, **arrays)
+
+
+def _journalled_folds(run: RunFolder) -> list[tuple[int, dict[str, FoldPrediction]]]:
+    return [
+        (
+            meta["fold"],
+            {
+                name: FoldPrediction(arrays[f"predicted{i}"], arrays.get(f"scores{i}"), *rest)
+                for i, (name, *rest) in enumerate(meta["models"])
+            },
+        )
+        for meta, arrays in run.records()
+        if "fold" in meta
+    ]
+
+
+def _assemble(name: str, design: Design, answers: list[FoldPrediction]) -> Evaluation:
+    repeats, count = design.fold_of.shape
+    # Test rows come fold by fold; this puts each repeat's rows back in sample order.
+    tested = np.concatenate([test for _, test in as_splits(design.fold_of)]).reshape(repeats, count)
+    order = tested.argsort(axis=1) + count * np.arange(repeats)[:, None]
+    scores = [answer.class_scores for answer in answers if answer.class_scores is not None]
+    picked = [answer.picked for answer in answers if answer.picked is not None]
+    return Evaluation(
+        model=name,
+        seed=design.seed,
+        classes=design.classes.tolist(),
+        positive=design.positive,
+        samples=design.samples,
+        truth=design.truth,
+        groups=design.groups,
+        fold_of=design.fold_of,
+        predicted=np.concatenate([answer.predicted for answer in answers])[order],
+        class_scores=np.concatenate(scores)[order] if len(scores) == len(answers) else None,
+        has_probabilities=all(answer.has_probabilities for answer in answers),
+        picked=picked or None,
+    )

@@ -1,0 +1,164 @@
+"""A cross-validated model's predictions for unseen samples, and the tables drawn from them."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_curve
+
+from evoray.models.folds import as_splits
+from evoray.storage import RunFolder
+from evoray.storage.plain import plain
+from evoray.studies.metrics import Estimate, confusion_counts, estimate_metrics
+
+EVALUATION_FILE = "evaluation.json"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """What `evaluate` returns. Classes are held as indices into `classes`."""
+
+    model: str
+    seed: int
+    classes: list[Any]
+    positive: Any
+    """The class that sensitivity, precision, F1 and AUC refer to; None for means over classes."""
+    samples: list[str]
+    truth: np.ndarray
+    groups: np.ndarray | None
+    fold_of: np.ndarray
+    """(repeats, samples): the fold in which each sample was held out."""
+    predicted: np.ndarray
+    """(repeats, samples)."""
+    class_scores: np.ndarray | None
+    """(repeats, samples, classes): probabilities, or else the model's decision values."""
+    has_probabilities: bool
+    picked: list[list[str]] | None
+    """The genes picked in each fold, if the model selects genes."""
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Each metric, on the pooled predictions of a repeat, averaged over the repeats."""
+        return {name: estimate.value for name, estimate in self._estimates.items()}
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """95% intervals. Repeats do not narrow them: only more samples, or groups, do."""
+        return {name: (low, high) for name, (_, low, high) in self._estimates.items()}
+
+    @property
+    def chance(self) -> float:
+        """The balanced accuracy of guessing."""
+        return 1 / len(self.classes)
+
+    @property
+    def folds(self) -> int:
+        return int(self.fold_of.max()) + 1
+
+    @property
+    def repeats(self) -> int:
+        return len(self.fold_of)
+
+    @property
+    def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The (training rows, test rows) of each fold; scikit-learn takes them as `cv`."""
+        return as_splits(self.fold_of)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Columns value, low and high, by metric."""
+        frame = pd.DataFrame(list(self._estimates.values()), index=list(self._estimates))
+        return frame.rename_axis("metric")
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Samples by true class (rows) and predicted class, averaged over the repeats."""
+        counts = confusion_counts(self.truth, self.predicted, len(self.classes)).mean(axis=0)
+        rows, columns = pd.Index(self.classes, name="true"), pd.Index(self.classes)
+        return pd.DataFrame(counts, rows, columns.rename("predicted"))
+
+    @property
+    def roc(self) -> pd.DataFrame:
+        """ROC points of all repeats, for the positive class or else each against the rest."""
+        rows = []
+        for index, name in enumerate(self.classes):
+            if self.class_scores is not None and self.positive in (None, name):
+                member = np.tile(self.truth == index, self.repeats)
+                false, true, _ = roc_curve(member, self.class_scores[..., index].ravel())
+                rows += [(name, *point) for point in zip(false, true, strict=True)]
+        return pd.DataFrame(rows, columns=["class", "false_positive_rate", "true_positive_rate"])
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """One row for each sample and repeat, from the model that had not seen the sample."""
+        names = np.array(self.classes, dtype=object)
+        columns = {
+            "sample": self.samples * self.repeats,
+            "repeat": np.repeat(np.arange(self.repeats), len(self.samples)),
+            "fold": self.fold_of.ravel(),
+            "label": np.tile(names[self.truth], self.repeats),
+            "predicted": names[self.predicted.ravel()],
+        }
+        if self.class_scores is not None:
+            prefix = "probability" if self.has_probabilities else "score"
+            for index, name in enumerate(self.classes):
+                columns[f"{prefix}_{name}"] = self.class_scores[..., index].ravel()
+        return pd.DataFrame(columns).infer_objects()
+
+    @property
+    def gene_frequencies(self) -> pd.Series:
+        """The share of folds that picked each gene, the most often picked first."""
+        picked = self.picked or []
+        counts = Counter(gene for genes in picked for gene in genes).most_common()
+        shares = pd.Series({gene: count / len(picked) for gene, count in counts}, dtype=float)
+        return shares.rename("frequency").rename_axis("gene")
+
+    def summary(self) -> dict[str, Any]:
+        """The headline figures, as plain values."""
+        counts = np.bincount(self.truth, minlength=len(self.classes))
+        return plain(
+            {
+                "scores": self.scores,
+                "intervals": self.intervals,
+                "chance": self.chance,
+                "positive": self.positive,
+                "classes": dict(zip(self.classes, counts, strict=True)),
+                "samples": len(self.samples),
+                "groups": None if self.groups is None else len(set(self.groups)),
+                "folds": self.folds,
+                "repeats": self.repeats,
+                "seed": self.seed,
+            }
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(asdict(self))
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Evaluation":
+        kinds = {"truth": int, "groups": int, "fold_of": int, "predicted": int}
+        arrays: dict[str, Any] = {
+            name: np.array(stored[name], dtype=kind)
+            for name, kind in {**kinds, "class_scores": float}.items()
+            if stored[name] is not None
+        }
+        return cls(**{**stored, **arrays})
+
+    def __repr__(self) -> str:
+        value, low, high = self._estimates["balanced_accuracy"]
+        return f"Evaluation(balanced accuracy {value:.3f}, 95% interval {low:.3f} to {high:.3f})"
+
+    @cached_property
+    def _estimates(self) -> dict[str, Estimate]:
+        positive = None if self.positive is None else self.classes.index(self.positive)
+        return estimate_metrics(
+            self.truth, self.predicted, self.class_scores, len(self.classes), positive, self.groups
+        )
+
+
+def load_evaluation(location: Any) -> Evaluation:
+    """The evaluation stored in a finished run of `evaluate` or `evoray select`."""
+    return Evaluation.from_dict(RunFolder.read(location).read_json(EVALUATION_FILE))
