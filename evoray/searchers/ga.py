@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.errors import check_count
 from evoray.searchers.population import fittest, has_collapsed
 from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between
+from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
 
 
@@ -23,8 +22,8 @@ class GA:
     mutations: float = 1.0
 
     def __post_init__(self) -> None:
-        check_count("population", self.population, 2)
-        check_count("tournament", self.tournament)
+        check_size("population", self.population, 2)
+        check_size("tournament", self.tournament)
         check_between("mutations", self.mutations, 0, 1000)
 
     def run(self, task: Task) -> Proposals:

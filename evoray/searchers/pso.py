@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.errors import check_count
 from evoray.searchers.population import has_collapsed, keep_better
 from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between
+from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
 
 
@@ -21,7 +20,7 @@ class PSO:
     social: float = 1.5
 
     def __post_init__(self) -> None:
-        check_count("population", self.population, 2)
+        check_size("population", self.population, 2)
         check_between("inertia", self.inertia, 0, 1)
         check_between("cognitive", self.cognitive, 0, 4)
         check_between("social", self.social, 0, 4)

@@ -5,6 +5,10 @@ import numpy as np
 from evoray.searchers.protocol import Task
 
 
+MAX_CHOICES = 32
+"""A model of the objective cannot learn more unordered levels, or coordinates, than this."""
+
+
 class Unordered:
     """Copies or resamples the coordinates along which a step means nothing."""
 

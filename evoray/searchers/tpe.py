@@ -1,0 +1,86 @@
+"""Optuna's tree-structured Parzen estimator, through ask and tell."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoray.searchers.population import fittest
+from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.settings import check_size
+from evoray.searchers.unordered import MAX_CHOICES, Unordered
+
+if TYPE_CHECKING:
+    import optuna
+
+WINDOW = 500
+"""A proposal costs Optuna time for every past trial, so this many are cut to their best half."""
+
+
+@dataclass(frozen=True)
+class TPE:
+    """Samples where good points have been denser than bad ones, `batch` points at a time.
+
+    The first `startup` points are random.
+    """
+
+    batch: int = 4
+    startup: int = 10
+
+    def __post_init__(self) -> None:
+        check_size("batch", self.batch, 1, 1000)
+        check_size("startup", self.startup)
+
+    def run(self, task: Task) -> Proposals:
+        rng, levels, unordered = task.rng, task.space.levels, Unordered(task)
+        # Optuna has no model of a subset: its members are left to copying and redrawing.
+        is_subset = task.space.unordered & (
+            (levels > MAX_CHOICES) | (len(unordered.columns) > MAX_CHOICES)
+        )
+        modelled = np.flatnonzero(~is_subset)
+        choices = np.where(task.space.unordered, levels, 0)[modelled]
+        points = task.first_points(max(self.startup, len(task.start)))
+        losses = np.array((yield points))
+        while True:
+            study, distributions = _study(points[:, modelled], losses, choices, rng)
+            for _ in range(max(WINDOW // 2 // self.batch, 1)):
+                trials = [study.ask(distributions) for _ in range(self.batch)]
+                values = np.array([[t.params[name] for name in distributions] for t in trials])
+                batch = np.empty((self.batch, task.dim))
+                if is_subset.any():
+                    elite = fittest(points, losses, 5)[0]
+                    unordered.vary(batch, *elite[rng.integers(len(elite), size=(2, self.batch))])
+                inside = (values + rng.random(values.shape)) / np.maximum(choices, 1)
+                batch[:, modelled] = np.where(choices > 0, inside, values)
+                batch_losses = yield batch
+                for trial, loss in zip(trials, batch_losses.tolist(), strict=True):
+                    study.tell(trial, loss)
+                points = np.concatenate([batch, points])
+                losses = np.concatenate([batch_losses, losses])
+            points, losses = fittest(points, losses, WINDOW // 2)
+
+
+def _study(
+    points: np.ndarray, losses: np.ndarray, choices: np.ndarray, rng: np.random.Generator
+) -> tuple["optuna.Study", dict]:
+    """A study that holds these results; `choices` is each column's options, or 0 for a number."""
+    import optuna
+
+    distributions = {
+        str(column): optuna.distributions.CategoricalDistribution(range(count))
+        if count
+        else optuna.distributions.FloatDistribution(0, 1)
+        for column, count in enumerate(choices.tolist())
+    }
+    sampler = optuna.samplers.TPESampler(n_startup_trials=0, seed=int(rng.integers(2**32)))
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        study = optuna.create_study(sampler=sampler, study_name="tpe")
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+    values = np.where(choices > 0, np.minimum(np.floor(points * choices), choices - 1), points)
+    for row, loss in zip(values.tolist(), losses.tolist(), strict=True):
+        params = dict(zip(distributions, row, strict=True))
+        study.add_trial(optuna.create_trial(params=params, distributions=distributions, value=loss))
+    return study, distributions
