@@ -1,3 +1,5 @@
+from . import cloud as cloud
+from . import jobs as jobs
 from .connection import connect as connect
 from .connection import shutdown as shutdown
 from .mapping import map_tasks as map_tasks

@@ -1,0 +1,132 @@
+"""Starting the embedded Ray, or joining a cluster. A Ray that the user started is left alone."""
+
+import logging
+import os
+import socket
+import sys
+import threading
+import warnings
+from contextlib import ExitStack
+from typing import Any
+from urllib.parse import urlsplit
+
+from evoray.errors import ClusterError, InputError
+
+EMBEDDED_SETTINGS = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this keeps Ray on loopback.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+
+_lock = threading.RLock()
+_ours: tuple[str, Any] | None = None
+"""What evoray connected to, and the session that resulted."""
+
+
+def is_connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
+def _session() -> tuple[str, str]:
+    context = sys.modules["ray"].get_runtime_context()
+    return context.gcs_address, context.get_job_id()
+
+
+def our_target() -> str | None:
+    """What evoray was asked to connect to, if it made the present connection."""
+    return _ours[0] if _ours and is_connected() and _ours[1] == _session() else None
+
+
+def address_from_environment() -> str | None:
+    address = os.environ.get("RAY_ADDRESS", "")
+    # An http address is for submitting jobs; a driver cannot join it.
+    return None if address.startswith(("http://", "https://")) else address or None
+
+
+def connect(cluster: str = "auto") -> None:
+    """Connect this process to `cluster`. An embedded Ray then lasts until the process exits."""
+    global _ours
+    with _lock:
+        automatic = cluster in ("auto", "adaptive")
+        target = (address_from_environment() or "local") if automatic else cluster
+        if is_connected():
+            ours = our_target()
+            if ours == target or (automatic and ours in (None, "local")):
+                return
+            if ours is None:
+                _require_same_cluster(target)
+                return
+            shutdown()
+        with warnings.catch_warnings(action="ignore"):
+            if target == "local":
+                _start_embedded()
+            else:
+                _join(target)
+        _ours = target, _session()
+
+
+def shutdown() -> None:
+    """Stop the embedded Ray, or leave a cluster that evoray joined."""
+    with _lock:
+        if our_target():
+            sys.modules["ray"].shutdown()
+
+
+def _start_embedded() -> None:
+    from unittest import mock
+
+    # Imported first, so that a later `ray.init` by the user runs under their own settings.
+    import ray
+
+    with mock.patch.dict(os.environ, EMBEDDED_SETTINGS), ExitStack() as undo:
+        for constant in "ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV":
+            undo.enter_context(mock.patch(f"ray._private.ray_constants.{constant}", False))
+        # The API server probes cloud metadata addresses, has no switch for it, and is not needed.
+        undo.enter_context(mock.patch("ray._private.node.Node.start_api_server"))
+        try:
+            ray.init("local", include_dashboard=False, logging_level=logging.ERROR)
+        except Exception as error:
+            raise ClusterError(f"the embedded Ray did not start: {error}") from error
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    if address.startswith(("http://", "https://")):
+        raise InputError(
+            f"{address} is a Jobs address: use `evoray submit`, or give the head's host:6379"
+        )
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise InputError(f'cluster must be "auto", "inline", "local" or host:port, not {address!r}')
+
+
+def _join(address: str) -> None:
+    if address != "auto":
+        try:
+            # Ray itself would retry a wrong address for minutes.
+            socket.create_connection(_host_and_port(address), timeout=5).close()
+        except OSError as error:
+            raise ClusterError(f"no Ray cluster answers at {address}: {error}") from None
+    import ray
+
+    try:
+        ray.init(address, logging_level=logging.ERROR)
+    except Exception as error:
+        ray.shutdown()
+        raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
+
+
+def _require_same_cluster(target: str) -> None:
+    if target == "local" or target.startswith("ray://"):
+        return
+    current = _session()[0]
+    (host, port), (current_host, current_port) = _host_and_port(target), _host_and_port(current)
+    if port != current_port or host not in (current_host, "localhost", "127.0.0.1"):
+        raise ClusterError(
+            f"this process is connected to the Ray at {current}, not {target}; "
+            'pass cluster="auto" to use it, or call ray.shutdown() first'
+        )

@@ -1,0 +1,115 @@
+"""Runs `work(first, items)` on chunks of items, inline or as Ray tasks."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
+
+from evoray.cluster import placement
+from evoray.cluster.chunks import Backlog, Done
+from evoray.cluster.connection import connect
+from evoray.cluster.resources import Needs
+from evoray.cluster.shipping import Parcel, Unshippable
+from evoray.cluster.threads import limit_threads
+from evoray.errors import InputError
+from evoray.progress import log
+
+if TYPE_CHECKING:
+    from evoray.cluster.tasks import Dispatcher
+
+ROUND_TRIP_PAYS_SECONDS = 0.04
+"""A batch quicker than this gains nothing from workers."""
+WARM_UP_SECONDS = 10.0
+"""A first call may spend this long importing and compiling, so it says little about the rest."""
+HINT_SECONDS = 60.0
+
+
+class Pool:
+    def __init__(
+        self,
+        work: Callable[[int, Any], Any],
+        cluster: str,
+        *,
+        expected: int,
+        resources: Mapping[str, float] | None = None,
+        timeout: float | None = None,
+        fixed_chunk: int | None = None,
+        report_each: bool = False,
+        runs_programs: bool = False,
+    ) -> None:
+        """`expected` counts the items to come; `report_each` returns inline results one by one."""
+        self._work, self._cluster = work, placement.check_cluster(cluster)
+        self._needs, self._timeout, self._runs_programs = Needs(resources), timeout, runs_programs
+        self._fixed_chunk = fixed_chunk or (1 if timeout else None)
+        self._inline_chunk = fixed_chunk or (1 if report_each else None)
+        self._left = expected
+        if timeout and cluster == "inline":
+            raise InputError(
+                'evaluation_timeout needs Ray to kill evaluations; use cluster="local"'
+            )
+        self._on_ray = cluster != "inline" and (
+            cluster not in ("auto", placement.ADAPTIVE)
+            or bool(timeout or resources)
+            or (cluster == "auto" and placement.user_has_ray())
+        )
+        self._undecided = not self._on_ray and cluster != "inline"
+        self._parcel = Parcel(work) if self._on_ray else None
+
+    def __enter__(self) -> Self:
+        self._backlog = Backlog(self._inline_chunk)
+        self._dispatcher: Dispatcher | None = None
+        self._calls = self._batch_size = 0
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._dispatcher is not None:
+            self._dispatcher.cancel()
+
+    def submit(self, first: int, items: Any) -> None:
+        self._backlog.add(first, items)
+        self._batch_size = len(items)
+
+    def collect(self, timeout: float) -> list[Done]:
+        """Some finished chunks; none if a wait of `timeout` seconds, or a shorter one, ends."""
+        if self._parcel is None:
+            return [self._run_inline()]
+        if self._dispatcher is None:
+            connect(self._cluster)
+            from evoray.cluster.tasks import Dispatcher
+
+            self._backlog.fixed_chunk = self._fixed_chunk
+            self._dispatcher = Dispatcher(
+                self._parcel, self._backlog, self._needs, self._timeout, self._runs_programs
+            )
+        return self._dispatcher.collect(timeout)
+
+    def _run_inline(self) -> Done:
+        chunk = self._backlog.take(workers=1)
+        started = time.perf_counter()
+        with limit_threads(self._needs.threads):
+            result = self._work(chunk.first, chunk.items)
+        seconds = time.perf_counter() - started
+        self._backlog.measured(len(chunk.items), seconds)
+        self._calls += 1
+        self._left -= len(chunk.items)
+        if self._undecided and (self._calls > 1 or seconds > WARM_UP_SECONDS):
+            self._consider_ray(min(seconds / len(chunk.items), self._backlog.cost or 0))
+        return Done(chunk.first, chunk.items, result, seconds)
+
+    def _consider_ray(self, cost: float) -> None:
+        one_call = self._batch_size <= (self._fixed_chunk or 1)
+        if one_call or cost * self._batch_size < ROUND_TRIP_PAYS_SECONDS:
+            return
+        remaining = cost * self._left
+        if self._cluster == "auto":
+            # A user's objective may have side effects, so it is never moved.
+            if remaining > HINT_SECONDS and placement.wants_ray("auto", remaining):
+                self._undecided = False
+                log.warning(
+                    f"evoray: about {remaining / 60:.0f} min of evaluations remain on one core; "
+                    'cluster="local" (--cluster local) would use all cores'
+                )
+        elif self._left > 1 and placement.wants_ray(self._cluster, remaining):
+            self._undecided = False
+            with suppress(Unshippable):
+                self._parcel = Parcel(self._work)

@@ -1,0 +1,170 @@
+"""Chunks as Ray tasks: keeping workers fed, and telling a lost node from a deadly candidate."""
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray import exceptions
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from evoray.cluster import worker
+from evoray.cluster.capacity import Capacity
+from evoray.cluster.chunks import CHUNK_SECONDS, Backlog, Chunk, Done, Lost
+from evoray.cluster.resources import Needs
+from evoray.cluster.shipping import Parcel
+from evoray.errors import ClusterError
+
+MAX_CRASHES = 3
+MAX_FALSE_STARTS = 20
+MAX_PENDING = 10_000
+POLL_SECONDS = 0.25
+REAP_SECONDS = 10.0
+
+CRASHES = exceptions.WorkerCrashedError, exceptions.OutOfMemoryError
+NODE_LOSSES = exceptions.NodeDiedError, exceptions.ObjectLostError
+
+
+@dataclass(slots=True)
+class _Task:
+    chunk: Chunk
+    started: worker.Started | None = None
+    deadline: float = math.inf
+    verdict: Lost | None = None
+    """Set while the task's node is asked to clear up after it."""
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        parcel: Parcel,
+        backlog: Backlog,
+        needs: Needs,
+        timeout: float | None,
+        runs_programs: bool,
+    ) -> None:
+        self._backlog, self._timeout, self._threads = backlog, timeout, needs.threads
+        self._watch_all = bool(timeout) or runs_programs
+        self.capacity = Capacity(needs)
+        self._parcel = ray.put(parcel)
+        self._plain = worker.run_chunk.options(**needs.ray_options())
+        self._watched = worker.run_watched_chunk.options(**needs.ray_options())
+        self._tasks: dict[Any, _Task] = {}
+        self._began = time.monotonic()
+
+    def collect(self, timeout: float) -> list[Done]:
+        self._feed()
+        handles = list(self._tasks)
+        ready, rest = ray.wait(handles, timeout=min(timeout, POLL_SECONDS))
+        if ready and len(rest) > 2:
+            ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
+        finished = [done for handle in ready if (done := self._settle(handle))]
+        if self._timeout:
+            self._end_overdue()
+        return finished
+
+    def _feed(self) -> None:
+        backlog, slots = self._backlog, max(self.capacity.slots, 1)
+        # Slow work is all submitted, since pending tasks are what an autoscaler responds to.
+        waited = time.monotonic() - self._began
+        slow = waited > 5 if backlog.cost is None else backlog.cost >= CHUNK_SECONDS
+        window = max(2 * slots, MAX_PENDING if slow else 0)
+        while backlog.count and len(self._tasks) < window:
+            chunk = backlog.take(slots)
+            function = self._watched if self._watch_all or chunk.suspect else self._plain
+            handle = function.remote(self._parcel, self._threads, chunk.first, chunk.items)
+            self._tasks[handle] = _Task(chunk)
+
+    def _settle(self, handle: Any) -> Done | None:
+        task = self._tasks.pop(handle)
+        if task.verdict is not None:
+            return self._judge(handle, task.chunk, task.verdict)
+        chunk = task.chunk
+        try:
+            answer = ray.get(handle if isinstance(handle, ray.ObjectRef) else next(handle))
+        except exceptions.RayTaskError as error:
+            raise error.cause from error
+        except NODE_LOSSES:
+            self._backlog.retry([chunk])
+            return None
+        except CRASHES as error:
+            self._after_crash(task, error)
+            return None
+        except exceptions.RayError as error:
+            raise ClusterError(f"Ray could not run a task: {error}") from error
+        if isinstance(answer, worker.Started):
+            task.started, task.deadline = answer, time.monotonic() + (self._timeout or math.inf)
+            self._tasks[handle] = task
+            return None
+        result, seconds = answer
+        self._backlog.measured(len(chunk.items), seconds)
+        late = self._timeout and seconds > self._timeout
+        return Done(chunk.first, chunk.items, self._timed_out() if late else result, seconds)
+
+    def _timed_out(self) -> Lost:
+        return Lost(f"still running after {self._timeout:g} s", timed_out=True)
+
+    def _after_crash(self, task: _Task, error: Exception) -> None:
+        chunk = task.chunk
+        memory = isinstance(error, exceptions.OutOfMemoryError)
+        verdict = Lost("it ran out of memory" if memory else "it crashed its worker")
+        if task.started:
+            self._reap(task, verdict)
+        elif chunk.suspect:
+            chunk.false_starts += 1
+            if chunk.false_starts >= MAX_FALSE_STARTS:
+                raise ClusterError(f"workers keep dying before they start the work: {error}")
+            self._backlog.retry([chunk])
+        elif self._backlog.fixed_chunk:
+            chunk.suspect = True
+            self._backlog.retry([chunk])
+        else:
+            self._backlog.retry(chunk.singles())
+
+    def _reap(self, task: _Task, verdict: Lost) -> Any:
+        assert task.started is not None
+        there = NodeAffinitySchedulingStrategy(task.started.node, soft=False)
+        handle = worker.reap.options(scheduling_strategy=there).remote(task.started)
+        self._tasks[handle] = _Task(task.chunk, verdict=verdict)
+        return handle
+
+    def _judge(self, reaping: Any, chunk: Chunk, verdict: Lost) -> Done | None:
+        """A node that could clear up is alive, so the candidate was to blame."""
+        try:
+            ray.get(reaping)
+        except exceptions.RayError:
+            self._backlog.retry([chunk])
+            return None
+        chunk.crashes += 1
+        chunk.suspect = True
+        if len(chunk.items) > 1:
+            self._backlog.retry(chunk.singles())
+        elif verdict.timed_out or chunk.crashes >= MAX_CRASHES:
+            seconds = (self._timeout or 0) if verdict.timed_out else 0
+            return Done(chunk.first, chunk.items, verdict, seconds)
+        else:
+            self._backlog.retry([chunk])
+        return None
+
+    def _end_overdue(self) -> None:
+        now = time.monotonic()
+        for handle in [handle for handle, task in self._tasks.items() if now > task.deadline]:
+            if not ray.wait([handle], timeout=0)[0]:
+                self._reap(self._tasks.pop(handle), self._timed_out())
+
+    def cancel(self) -> None:
+        """End whatever is still queued or running."""
+        tasks, self._tasks = self._tasks, {}
+        if not tasks or not ray.is_initialized():
+            return
+        clearing = [handle for handle, task in tasks.items() if task.verdict]
+        with suppress(exceptions.RayError):
+            for handle, task in reversed(tasks.items()):
+                if task.started:
+                    clearing.append(self._reap(task, Lost("cancelled")))
+                elif not task.verdict:
+                    ray.cancel(handle, force=True)
+            if clearing:
+                ray.wait(clearing, num_returns=len(clearing), timeout=REAP_SECONDS)

@@ -1,0 +1,96 @@
+"""The user's own modules, which workers on other machines do not have."""
+
+import hashlib
+import importlib
+import io
+import site
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from functools import cache
+from pathlib import Path
+
+MAX_SOURCE_BYTES = 20 * 2**20
+
+_installed_sources: tuple[str, tempfile.TemporaryDirectory[str]] | None = None
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return tuple(folders)
+
+
+def is_user_module(name: str | None) -> bool:
+    """Whether a module is the script or lies outside Python, installed packages and evoray."""
+    if name == "__main__" or name not in sys.modules:
+        return True
+    file = (
+        vars(sys.modules[name]).get("__file__") if hasattr(sys.modules[name], "__dict__") else None
+    )
+    if not isinstance(file, str) or name.partition(".")[0] == "evoray":
+        return False
+    return not file.startswith(_library_folders()) and "site-packages" not in file
+
+
+def pack_sources() -> bytes:
+    """A zip of the Python files of the user's imported packages and those beside the script."""
+    sources: dict[str, Path] = {}
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__file__", None) if is_user_module(name) else None
+        if not file or not file.endswith(".py") or not Path(file).is_file():
+            continue
+        path, place = Path(file), name.replace(".", "/")
+        if path.name == "__init__.py":
+            found = path.parent.rglob("*.py")
+            sources |= {f"{place}/{p.relative_to(path.parent).as_posix()}": p for p in found}
+        elif name == "__main__":
+            sources = {
+                p.name: p for p in path.parent.glob("*.py") if _is_sibling(p, path)
+            } | sources
+        elif not name.startswith("__"):
+            sources[f"{place}.py"] = path
+    packed, room = io.BytesIO(), MAX_SOURCE_BYTES
+    with zipfile.ZipFile(packed, "w") as archive:
+        for place, path in sorted(sources.items(), key=lambda item: (item[0].count("/"), item[0])):
+            room -= path.stat().st_size
+            if room > 0:
+                archive.writestr(zipfile.ZipInfo(place), path.read_bytes())
+    return packed.getvalue()
+
+
+def _is_sibling(path: Path, script: Path) -> bool:
+    """A module beside the script that the script names, perhaps to import it later."""
+    named = path.stem.isidentifier() and path.stem.encode() in script.read_bytes()
+    return named and path != script and path.is_file() and script.name != "__main__.py"
+
+
+def install_sources(packed: bytes) -> None:
+    """On a worker: make the user's modules importable, and forget copies that were edited."""
+    global _installed_sources
+    digest = hashlib.sha256(packed).hexdigest()
+    if _installed_sources and _installed_sources[0] == digest:
+        return
+    folder = tempfile.TemporaryDirectory(prefix="evoray-code-")
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        archive.extractall(folder.name)
+    if _installed_sources:
+        old = Path(_installed_sources[1].name)
+        sys.path.remove(str(old))
+        for path in old.rglob("*.py"):
+            new = folder.name / path.relative_to(old)
+            if not new.exists() or new.read_bytes() != path.read_bytes():
+                _forget_modules(old)
+                break
+    # Last on the path: where the real files exist they win, with the data files beside them.
+    sys.path.append(folder.name)
+    importlib.invalidate_caches()
+    _installed_sources = digest, folder
+
+
+def _forget_modules(folder: Path) -> None:
+    tops = {path.stem for path in folder.iterdir()}
+    for name in [name for name in sys.modules if name.partition(".")[0] in tops]:
+        if is_user_module(name):
+            del sys.modules[name]

@@ -1,0 +1,96 @@
+"""What every space is: a unit cube, and a way from its points to the objective's values."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from evoray.errors import InputError
+
+MAX_DIM = 1_000_000
+
+Condition = Mapping[str, Any] | None
+
+
+class Space(ABC):
+    """Decoding has two steps: `scale` turns points into numbers, `build` those into values."""
+
+    dim: int
+    levels: np.ndarray
+    unordered: np.ndarray
+    size: float
+    """No fewer than the distinct values in the space; infinite if any coordinate is real."""
+    when: Condition = None
+    _anchors: Mapping[bytes, np.ndarray] = {}
+
+    def _shape(self, dim: int, levels: int, unordered: bool) -> None:
+        if dim > MAX_DIM:
+            raise InputError(f"a space can have at most {MAX_DIM:,} coordinates, not {dim:,}")
+        self.dim = dim
+        self.levels = np.full(dim, levels)
+        self.unordered = np.full(dim, unordered)
+
+    @abstractmethod
+    def scale(self, points: np.ndarray) -> np.ndarray:
+        """A new (n, dim) array of numbers in the space's own units."""
+
+    @abstractmethod
+    def unscale(self, numbers: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def build(self, numbers: np.ndarray) -> Sequence[Any] | np.ndarray:
+        """What the objective receives for each row of numbers."""
+
+    @abstractmethod
+    def numbers(self, value: Any) -> np.ndarray:
+        """The row of numbers that builds `value`, which must lie in the space."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """The space as a space file or a run folder holds it."""
+
+    def codes(self, numbers: np.ndarray) -> np.ndarray:
+        """Rows that are equal exactly where the values are."""
+        return numbers
+
+    def columns(self, numbers: np.ndarray) -> dict[str, Any]:
+        """The values as columns of a table."""
+        return {"x": list(self.build(numbers))}
+
+    def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return rng.random((count, self.dim))
+
+    def decode(self, points: np.ndarray) -> Sequence[Any] | np.ndarray:
+        return self.build(self.exact(points))
+
+    def encode(self, value: Any) -> np.ndarray:
+        return self.unscale(self.numbers(value)[None])[0]
+
+    def anchored(self, numbers: np.ndarray) -> Self:
+        """A copy in which these rows survive the trip through the cube without rounding."""
+        twin = copy.copy(self)
+        pairs = zip(self.unscale(numbers), numbers, strict=True)
+        twin._anchors = {point.tobytes(): row for point, row in pairs}
+        return twin
+
+    def exact(self, points: np.ndarray) -> np.ndarray:
+        numbers = self.scale(points)
+        if self._anchors:
+            for index, key in enumerate(row_keys(points)):
+                if key in self._anchors:
+                    numbers[index] = self._anchors[key]
+        return numbers
+
+    def __repr__(self) -> str:
+        settings = self.describe()
+        del settings["type"]
+        listed = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+        return f"{type(self).__name__}({listed})"
+
+
+def row_keys(rows: np.ndarray) -> list[bytes]:
+    """Each row's bytes, for use as a dictionary key."""
+    rows = np.ascontiguousarray(rows)
+    return rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()

@@ -1,0 +1,169 @@
+"""`minimize` and `maximize`: check the arguments, then wire the loop together."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from numbers import Real
+from typing import Any, TypedDict, Unpack
+
+from evoray.cluster.pool import Pool
+from evoray.cluster.threads import limit_threads
+from evoray.errors import InputError, check_count
+from evoray.progress import log
+from evoray.search.driver import Driver, Watch
+from evoray.search.engine import Engine
+from evoray.search.objective import Objective
+from evoray.search.recording import Diverged, Recording
+from evoray.search.result import Result
+from evoray.search.settings import Settings
+from evoray.searchers.protocol import Searcher
+
+
+class Options(TypedDict, total=False):
+    vectorized: bool | int
+    start: Any
+    noisy: bool
+    constraints: Callable[..., Any] | Sequence[Callable[..., Any]] | None
+    stop_at: float | None
+    max_time: float | None
+    callback: Callable[[Result], object] | None
+    show_progress: bool | None
+    cluster: str
+    resources: Mapping[str, float] | None
+    populations: int
+    evaluation_timeout: float | None
+    run_dir: str | os.PathLike[str] | None
+    keep: str | Sequence[str]
+    accept_edits: bool
+
+
+def minimize(
+    objective: Callable[..., Any],
+    space: Any,
+    searcher: str | Searcher = "auto",
+    budget: int = 1000,
+    seed: int | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Search `space` for the point where `objective` is lowest, in `budget` evaluations.
+
+    An objective with a parameter named `seed` or `workdir` gets its own for each evaluation.
+
+    Options:
+        vectorized: True to get batches of up to 256 points; a number for another limit.
+        start: a point, or a list of points, to evaluate first and search from.
+        noisy: turn the cache off, and confirm the best point by evaluating it again.
+        constraints: functions of a point that return values <= 0 where it is feasible.
+        stop_at: stop after the batch that reaches this value.
+        max_time: stop after this many seconds.
+        callback: gets the result so far after each batch, and returns True to stop.
+        show_progress: by default, a bar appears on a terminal after one second.
+        cluster: "auto", "inline", "local" (an embedded Ray) or a cluster's address.
+        resources: what one evaluation needs, such as {"CPU": 2, "GPU": 0.5}.
+        populations: independent populations that share the budget and keep workers busy.
+        evaluation_timeout: seconds after which an evaluation is killed and counted as failed.
+        run_dir: a folder or storage URL that keeps the run; an existing run is resumed.
+        keep: patterns of files in each evaluation's workdir to copy into `run_dir`.
+        accept_edits: resume although the objective's code or constants have changed.
+    """
+    return _search(objective, space, searcher, budget, seed, options, maximize=False)
+
+
+def maximize(
+    objective: Callable[..., Any],
+    space: Any,
+    searcher: str | Searcher = "auto",
+    budget: int = 1000,
+    seed: int | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Search for the highest value. The arguments are those of `minimize`."""
+    return _search(objective, space, searcher, budget, seed, options, maximize=True)
+
+
+def _search(
+    function: Callable[..., Any],
+    space: Any,
+    searcher: str | Searcher,
+    budget: int,
+    seed: int | None,
+    options: Options,
+    maximize: bool,
+) -> Result:
+    _check(options)
+    constraints, keep = _listed(options.get("constraints")), _listed(options.get("keep"))
+    settings = Settings.checked(
+        space,
+        searcher,
+        budget,
+        seed,
+        maximize=maximize,
+        populations=options.get("populations", 1),
+        noisy=options.get("noisy", False),
+        start=options.get("start"),
+        constrained=bool(constraints),
+    )
+    run_dir = options.get("run_dir")
+    if seed is None and run_dir is not None:
+        settings = replace(settings, seed=Recording.stored_seed(run_dir, settings.seed))
+    objective = Objective(function, settings, options.get("vectorized", False), constraints, keep)
+    watch = Watch(
+        options.get("stop_at"),
+        time.monotonic() + (options.get("max_time") or math.inf),
+        options.get("callback"),
+        options.get("show_progress"),
+    )
+    with ExitStack() as stack:
+        pool = Pool(
+            objective,
+            options.get("cluster", "auto"),
+            expected=settings.budget,
+            resources=options.get("resources"),
+            timeout=options.get("evaluation_timeout"),
+            fixed_chunk=objective.rows,
+            report_each=run_dir is not None,
+            runs_programs=objective.takes_workdir,
+        )
+        recording = None
+        if run_dir is not None:
+            accept_edits = options.get("accept_edits", False)
+            recording = stack.enter_context(Recording(run_dir, settings, objective, accept_edits))
+        stack.enter_context(limit_threads(1))
+        while True:
+            engine = recording.engine() if recording else Engine(settings)
+            try:
+                with pool:
+                    result = Driver(engine, pool, recording, watch).run()
+                break
+            except Diverged:
+                continue
+    if constraints and not result.feasible:
+        log.warning("evoray: no point met the constraints; `best` is the one that came closest")
+    return result
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _check(options: Options) -> None:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(
+            f"unknown option {name!r}; choose from {', '.join(Options.__annotations__)}"
+        )
+    for name, least in ("max_time", 0), ("evaluation_timeout", 0), ("stop_at", -math.inf):
+        value = options.get(name)
+        if value is not None and not (isinstance(value, Real) and float(value) > least):
+            raise InputError(f"{name} must be a number above {least}, not {value!r}")
+    if not isinstance(options.get("vectorized", False), bool):
+        check_count("vectorized", options["vectorized"])
+    if options.get("callback") is not None and not callable(options["callback"]):
+        raise InputError(f"callback must be a function, not {options['callback']!r}")
+    for pattern in _listed(options.get("keep")):
+        if not pattern or pattern.startswith("/") or ".." in pattern.split("/"):
+            raise InputError(f"keep= takes patterns inside the workdir, not {pattern!r}")
+        if options.get("run_dir") is None:
+            raise InputError("keep= needs a run_dir to keep the files in")

@@ -1,0 +1,164 @@
+"""A search's run folder: journal new outcomes, and answer from it when the search is replayed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+
+from evoray.errors import StorageError
+from evoray.progress import log
+from evoray.search import stored
+from evoray.search.engine import Batch, Engine
+from evoray.search.history import History
+from evoray.search.identity import differences, identify
+from evoray.search.objective import Objective
+from evoray.search.outcomes import Outcomes
+from evoray.search.settings import Settings
+from evoray.storage.fingerprints import label
+from evoray.storage.folder import RunFolder
+
+
+class Diverged(Exception):
+    """The searcher proposed another point than the journal holds; a new epoch has begun."""
+
+
+def describe(settings: Settings) -> dict[str, Any]:
+    """The settings that a resumed run must share."""
+    return {
+        "space": settings.space.describe(),
+        # JSON objects compare equal in any order, but the order of parameters matters.
+        "parameter order": list(getattr(settings.space, "parts", ())),
+        "searcher": label(settings.searcher),
+        "seed": settings.seed,
+        "maximize": settings.maximize,
+        "populations": settings.populations,
+        "noisy": settings.noisy,
+        "constrained": settings.constrained,
+        "start": settings.start.tolist(),
+    }
+
+
+class Recording:
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        settings: Settings,
+        objective: Objective,
+        accept_edits: bool,
+    ) -> None:
+        self._settings = settings
+        self._identity = identify(objective.function, *objective.constraints)
+        with ExitStack() as stack:
+            self._run = stack.enter_context(RunFolder.open(location, "search", describe(settings)))
+            self._journal = self._run.journal
+            self._survey = stored.Survey.of(self._journal)
+            self._prepare(accept_edits)
+            self._close = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._close.__exit__(*error)
+
+    @staticmethod
+    def stored_seed(location: str | os.PathLike[str], otherwise: int) -> int:
+        if not RunFolder.holds_run(location):
+            return otherwise
+        return RunFolder.read(location).settings.get("seed", otherwise)
+
+    def _prepare(self, accept_edits: bool) -> None:
+        survey, settings, where = self._survey, self._settings, self._run.location
+        if not survey.has_success:
+            # Nothing but failures: the user has mended the objective and wants a clean start.
+            if survey.evaluations:
+                self._begin_epoch(keep=False)
+            return
+        data, edits = differences(survey.objective or self._identity, self._identity)
+        if data:
+            raise StorageError(f"{where} was run on other data: {', '.join(data)} changed")
+        if edits and not accept_edits:
+            raise StorageError(
+                f"{where} was run with another objective: {', '.join(edits)} changed. If its "
+                "values still hold, pass accept_edits=True (--accept-edits); if not, use a new folder"
+            )
+        if settings.budget < survey.next_id:
+            raise StorageError(
+                f"{where} already holds {survey.next_id} evaluations, "
+                f"more than budget={settings.budget}"
+            )
+        # A noisy search ends in finals whose place depends on the budget.
+        if settings.noisy and survey.budgets and survey.budgets[-1][1] != settings.budget:
+            self._begin_epoch(keep=True)
+
+    def _begin_epoch(self, keep: bool) -> None:
+        self._survey.begin_epoch(keep)
+        stored.write_event(self._journal, "epoch", keep=keep, number=self._survey.epoch)
+
+    def engine(self) -> Engine:
+        """An engine at the start of the current epoch, which `replay` will bring up to date."""
+        survey, settings = self._survey, self._settings
+        first = survey.next_id if survey.budgets else 0
+        survey.budgets.append((first, settings.budget))
+        stored.write_event(
+            self._journal, "start", first=first, budget=settings.budget, objective=self._identity
+        )
+        self._journal.flush()
+        earlier = History(settings.space, settings.maximize, settings.constrained)
+        stored.adopt(earlier, self._journal, range(survey.first_epoch, survey.epoch))
+        self._unread = survey.evaluations - earlier.committed
+        self._rows: Iterator[tuple[int, stored.Row]] = stored.rows_of(self._journal, survey.epoch)
+        self._ahead: dict[int, stored.Row] = {}
+        return Engine(settings, earlier, survey.budgets)
+
+    def replay(self, batch: Batch, history: History) -> list[Batch]:
+        """Record what the journal holds of `batch`, and return the rest."""
+        if not self._unread and not self._ahead:
+            return [batch]
+        found = [self._find(batch.first + row) for row in range(len(batch.points))]
+        missing, offset = [], 0
+        for absent, group in groupby(found, key=lambda row: row is None):
+            rows: list[Any] = list(group)
+            part = Batch(batch.first + offset, batch.points[offset : offset + len(rows)])
+            offset += len(rows)
+            if absent:
+                missing.append(part)
+            elif np.array_equal(stored.points_of(rows, part.points.shape[1]), part.points):
+                stored.record_rows(history, part.first, rows)
+            else:
+                self._diverge(part.first)
+        return missing
+
+    def _find(self, evaluation: int) -> stored.Row | None:
+        while self._unread and evaluation not in self._ahead:
+            found, row = next(self._rows)
+            self._ahead[found] = row
+            self._unread -= 1
+        return self._ahead.pop(evaluation, None)
+
+    def _diverge(self, evaluation: int) -> None:
+        log.warning(
+            f"evoray: from evaluation {evaluation} on, the searcher proposes other points than "
+            f"{self._run.location} holds, as it may under another release or processor. All "
+            f"{self._survey.evaluations} evaluations are kept, and the search goes on from the best."
+        )
+        self._begin_epoch(keep=True)
+        raise Diverged
+
+    def add(self, outcomes: Outcomes, points: np.ndarray) -> None:
+        for name, content in outcomes.files.items():
+            self._run.write_bytes(name, content)
+        stored.write_outcomes(self._journal, outcomes, points)
+        self._survey.evaluations += len(points)
+
+    def finish(self, engine: Engine) -> None:
+        stored.write_event(
+            self._journal,
+            "stop",
+            reason=engine.stopped,
+            evaluations=engine.history.committed,
+            confirmed_from=engine.confirmed_from,
+        )

@@ -1,0 +1,170 @@
+"""What a search found. Tables are built only when they are asked for."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evoray.search.history import History
+from evoray.search.outcomes import FINISHED, OK, SECONDS, STATUS, STATUSES, VALUES, VIOLATION
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Result:
+    """A search as it stood when this was made.
+
+    `stopped` is "budget", "exhausted" (nothing new to try), "stop_at", "max_time", "callback",
+    "interrupted" or "running".
+    """
+
+    def __init__(
+        self,
+        history: History,
+        searcher: str,
+        seed: int,
+        stopped: str,
+        confirmed_from: int | None = None,
+    ) -> None:
+        self.space, self.maximize = history.space, history.maximize
+        self.searcher, self.seed, self.stopped = searcher, seed, stopped
+        self.evaluations = history.committed
+        self._history = history
+        self._table = history.table[: self.evaluations]
+        self._repeats = np.empty(0, np.int64)
+        if confirmed_from is not None:
+            self._repeats = confirmed_from + np.flatnonzero(self._ok(confirmed_from))
+        self._best = int(self._repeats[0]) if len(self._repeats) else history.best
+
+    def _ok(self, first: int = 0) -> np.ndarray:
+        return self._table[first:, STATUS] == OK
+
+    @property
+    def best(self) -> Any:
+        """The best point, as the objective received it; None until an evaluation succeeds."""
+        if self._best is None:
+            return None
+        return self.space.decode(self._history.points.read(self._best, self._best + 1))[0]
+
+    @property
+    def value(self) -> Any:
+        """The objective at `best`; with `noisy=True`, the mean of its last repeats."""
+        if self._best is None:
+            return float("nan")
+        values = self._table[self._repeats if len(self._repeats) else [self._best], VALUES:]
+        return float(values.mean()) if values.shape[1] == 1 else values[0]
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """With `noisy=True`, the 95% t interval of `value`."""
+        if len(self._repeats) < 2:
+            return None
+        from scipy.special import stdtrit
+
+        values = self._table[self._repeats, VALUES]
+        half = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / len(values) ** 0.5)
+        return self.value - half, self.value + half
+
+    @property
+    def feasible(self) -> bool:
+        """Whether `best` meets every constraint."""
+        return self._best is not None and bool(self._table[self._best, VIOLATION] == 0)
+
+    @property
+    def failures(self) -> int:
+        return int(np.count_nonzero(self._table[:, STATUS]))
+
+    @property
+    def values(self) -> np.ndarray:
+        """Each evaluation's value (a row, with several objectives), NaN for a failure."""
+        values = self._table[:, VALUES:].copy()
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    @property
+    def points(self) -> Sequence[Any] | np.ndarray:
+        """Each evaluation's point, as the objective received it."""
+        return self.space.decode(self._units())
+
+    def _units(self) -> np.ndarray:
+        return self._history.points.read(0, self.evaluations)
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        """One row an evaluation, in proposal order. It holds nothing that depends on timing."""
+        import pandas as pd
+
+        values = self._table[:, VALUES:].T
+        names = ["value"] if len(values) == 1 else [f"value_{i}" for i in range(len(values))]
+        outcome: dict[str, Any] = dict(zip(names, values, strict=True))
+        if self._history.constrained:
+            outcome["violation"] = np.where(self._ok(), self._table[:, VIOLATION], np.nan)
+        outcome["status"] = np.array(STATUSES, object)[self._table[:, STATUS].astype(int)]
+        outcome["error"] = np.full(self.evaluations, "", object)
+        for index in np.flatnonzero(~self._ok()).tolist():
+            outcome["error"][index] = self._history.errors[index]
+        parameters = {
+            f"parameter_{name}" if name in outcome else name: column
+            for name, column in self.space.columns(self.space.exact(self._units())).items()
+        }
+        return pd.DataFrame(parameters | outcome).rename_axis("evaluation")
+
+    @property
+    def timings(self) -> "pd.DataFrame":
+        """Who ran each evaluation, when its chunk finished (Unix time), and its seconds."""
+        import pandas as pd
+
+        workers = np.array(list(self._history.workers), object)
+        columns = {
+            "worker": workers[self._history.worker_of[: self.evaluations]],
+            "finished": self._table[:, FINISHED],
+            "seconds": self._table[:, SECONDS],
+        }
+        return pd.DataFrame(columns).rename_axis("evaluation")
+
+    @cached_property
+    def _front(self) -> np.ndarray:
+        ids = np.flatnonzero(self._ok() & (self._table[:, VIOLATION] == 0))
+        return ids[non_dominated(self._history.signed(ids))]
+
+    @property
+    def front(self) -> "pd.DataFrame":
+        """The feasible rows of `history` that no other beats, best first objective first."""
+        return self.history.iloc[self._front]
+
+    @property
+    def front_points(self) -> Sequence[Any] | np.ndarray:
+        return self.space.decode(self._units()[self._front])
+
+    @property
+    def front_values(self) -> np.ndarray:
+        return self._table[self._front, VALUES:]
+
+    def summary(self) -> dict[str, Any]:
+        names = ["best", "value", "evaluations", "failures", "stopped", "searcher", "seed"]
+        if len(self._repeats) > 1:
+            names.insert(2, "interval")
+        if self._history.constrained:
+            names.insert(2, "feasible")
+        if self._table.shape[1] > VALUES + 1:
+            names += ["front_points", "front_values"]
+        return {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        shown = (item for item in self.summary().items() if not item[0].startswith("front"))
+        return f"Result({', '.join(f'{name}={value!r}' for name, value in shown)})"
+
+
+def non_dominated(losses: np.ndarray) -> np.ndarray:
+    """Rows that no other row beats, in sorted order; of equal rows, the first."""
+    order = np.lexsort(losses.T[::-1])
+    if losses.shape[1] == 2:
+        second = losses[order, 1]
+        return order[second < np.minimum.accumulate(np.r_[np.inf, second])[:-1]]
+    front, columns = [], losses[order].T.copy()
+    while len(order):
+        front.append(order[0])
+        unbeaten = (columns < columns[:, :1]).any(axis=0)
+        order, columns = order[unbeaten], columns[:, unbeaten]
+    return np.array(front, dtype=np.int64)

@@ -1,0 +1,140 @@
+"""A search's journal records: how outcomes and events are written, and read back in blocks."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoray.search.history import History
+from evoray.search.outcomes import ID, OK, STATUS, Outcomes
+from evoray.storage.journal import Journal
+
+BLOCK_RECORDS = 256
+
+
+def write_event(journal: Journal, event: str, **details: Any) -> None:
+    journal.append(json.dumps({"event": event, **details}).encode(), b"")
+
+
+def write_outcomes(journal: Journal, outcomes: Outcomes, points: np.ndarray) -> None:
+    rows = np.concatenate((outcomes.table, points), axis=1)
+    errors = tuple(outcomes.errors.items())
+    journal.append(_header(rows.shape[1], outcomes.worker, errors), rows.tobytes())
+
+
+@lru_cache(maxsize=1024)
+def _header(columns: int, worker: str, errors: tuple[tuple[int, str], ...]) -> bytes:
+    return json.dumps({"columns": columns, "worker": worker, "errors": dict(errors)}).encode()
+
+
+class Row(NamedTuple):
+    """One journalled evaluation: its outcome's columns, then its point."""
+
+    numbers: np.ndarray
+    worker: str
+    error: str | None
+
+
+def _blocks(journal: Journal) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+    """Each event, and the rows of records that follow one another under one header."""
+    for header, records in groupby(journal.read(), key=itemgetter(0)):
+        meta = json.loads(header)
+        while bodies := [body for _, body in islice(records, BLOCK_RECORDS)]:
+            yield meta, np.frombuffer(b"".join(bodies)).reshape(-1, meta.get("columns", 1))
+
+
+@dataclass
+class Survey:
+    """What one pass over a journal shows.
+
+    An epoch is a stretch that replays from one seed. Its ids count on from the evaluations of
+    earlier epochs, which are adopted as they are.
+    """
+
+    epoch: int = 0
+    first_epoch: int = 0
+    budgets: list[tuple[int, int]] = field(default_factory=list)
+    evaluations: int = 0
+    next_id: int = 0
+    has_success: bool = False
+    stop: dict[str, Any] | None = None
+    objective: dict[str, Any] | None = None
+
+    @classmethod
+    def of(cls, journal: Journal) -> "Survey":
+        survey = cls()
+        for meta, rows in _blocks(journal):
+            match meta.get("event"):
+                case None:
+                    survey.evaluations += len(rows)
+                    survey.next_id = max(survey.next_id, int(rows[:, ID].max()) + 1)
+                    survey.has_success = survey.has_success or (rows[:, STATUS] == OK).any()
+                case "start":
+                    survey.budgets.append((meta["first"], meta["budget"]))
+                    survey.stop, survey.objective = None, meta["objective"]
+                case "stop":
+                    survey.stop = meta
+                case "epoch":
+                    survey.begin_epoch(meta["keep"])
+        return survey
+
+    def begin_epoch(self, keep: bool) -> None:
+        self.epoch += 1
+        if not keep:
+            self.first_epoch, self.evaluations = self.epoch, 0
+        self.budgets, self.next_id = [], self.evaluations
+
+
+def rows_of(journal: Journal, epoch: int) -> Iterator[tuple[int, Row]]:
+    """The evaluations of one epoch with their ids, in the order in which they finished."""
+    current = 0
+    for meta, rows in _blocks(journal):
+        if meta.get("event") == "epoch":
+            current = meta["number"]
+        elif current > epoch:
+            return
+        elif current == epoch and len(rows):
+            worker, errors = meta["worker"], meta["errors"]
+            for evaluation, numbers in zip(rows[:, ID].astype(int).tolist(), rows, strict=True):
+                error = errors.get(str(evaluation)) if errors else None
+                yield evaluation, Row(numbers, worker, error)
+
+
+def record_rows(history: History, first: int, rows: list[Row]) -> None:
+    """Give `history` these outcomes, under the ids that count up from `first`."""
+    for (worker, _), group in groupby(rows, key=lambda row: (row.worker, len(row.numbers))):
+        alike = list(group)
+        table = np.array([row.numbers for row in alike])[:, : -history.space.dim]
+        table[:, ID] = np.arange(first, first + len(alike))
+        errors = {i: row.error for i, row in enumerate(alike, first) if row.error is not None}
+        history.record(Outcomes(table, worker, errors))
+        first += len(alike)
+
+
+def points_of(rows: list[Row], dim: int) -> np.ndarray:
+    return np.array([row.numbers[-dim:] for row in rows])
+
+
+def adopt(history: History, journal: Journal, epochs: range, limit: int | None = None) -> None:
+    """Fill `history` with whole epochs, in id order, closing the gaps of unfinished ids."""
+    for epoch in epochs:
+        in_order = _sorted(rows_of(journal, epoch), history.admitted)
+        wanted = islice(in_order, None if limit is None else max(limit - history.admitted, 0))
+        while rows := list(islice(wanted, 4096)):
+            record_rows(history, history.admit(points_of(rows, history.space.dim)), rows)
+    history.commit(history.admitted)
+
+
+def _sorted(rows: Iterator[tuple[int, Row]], next_id: int) -> Iterator[Row]:
+    early: dict[int, Row] = {}
+    for evaluation, row in rows:
+        early[evaluation] = row
+        while next_id in early:
+            yield early.pop(next_id)
+            next_id += 1
+    yield from (early[evaluation] for evaluation in sorted(early))

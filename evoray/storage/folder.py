@@ -1,0 +1,145 @@
+"""A run folder: a versioned description, a journal, and files written whole."""
+
+import io
+import json
+import os
+import reprlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from evoray._version import __version__
+from evoray.errors import StorageError
+from evoray.storage import locks
+from evoray.storage.files import Files
+from evoray.storage.fingerprints import label
+from evoray.storage.journal import Journal
+from evoray.storage.launch import current_command
+from evoray.storage.plain import plain
+
+FORMAT = 1
+DESCRIPTION = "run.json"
+COMMAND = "command.json"
+
+Location = str | os.PathLike[str]
+
+
+class RunFolder:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self.location = files.location
+        self.journal = Journal(files)
+        if not files.exists(DESCRIPTION):
+            raise StorageError(f"{self.location} is not a run folder: it has no {DESCRIPTION}")
+        description = self.read_json(DESCRIPTION)
+        if not isinstance(description, dict) or not isinstance(description.get("format"), int):
+            raise StorageError(f"{self.location}: {DESCRIPTION} was not written by evoray")
+        if description["format"] > FORMAT:
+            raise StorageError(
+                f"{self.location} has format {description['format']}, and this release reads "
+                f"up to {FORMAT}; upgrade evoray"
+            )
+        self.kind: str = description["kind"]
+        self.settings: dict[str, Any] = description["settings"]
+
+    @staticmethod
+    def holds_run(location: Location) -> bool:
+        return Files(location).exists(DESCRIPTION)
+
+    @classmethod
+    def read(cls, location: Location) -> "RunFolder":
+        """Open a run without locking it."""
+        return cls(Files(location))
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls, location: Location, kind: str, settings: Mapping[str, Any]
+    ) -> Iterator["RunFolder"]:
+        """Create a run, or resume one with the same kind and settings, as its only writer."""
+        files, wanted = Files(location), label(dict(settings))
+        if not files.exists(DESCRIPTION) and set(files.names()) - {locks.NAME}:
+            raise StorageError(f"{files.location} already holds other files; name a new folder")
+        with ExitStack() as stack:
+            lock = locks.lock_for(files)
+            with files.writing():
+                lock.acquire(on_loss=lambda reason: run.journal.abandon(reason))
+            stack.callback(lock.release)
+            if not files.exists(DESCRIPTION):
+                created = datetime.now(UTC).isoformat(timespec="seconds")
+                head = {"format": FORMAT, "evoray": __version__, "created": created, "kind": kind}
+                files.write(DESCRIPTION, _as_json(head | {"settings": wanted}))
+            run = cls(files)
+            stack.callback(run.journal.close)
+            run._require(kind, wanted)
+            if current_command.get():
+                run.write_json(COMMAND, current_command.get())
+            yield run
+
+    def _require(self, kind: str, wanted: dict[str, Any]) -> None:
+        changes = list(_changes("", self.settings, wanted))
+        if kind != self.kind:
+            changes = [f"it is a run of {self.kind}, not of {kind}"]
+        if changes:
+            raise StorageError(
+                f"{self.location} holds another run: {'; '.join(changes[:5])}. "
+                "Use the same settings to resume it, or name a new folder"
+            )
+
+    def in_use(self) -> bool:
+        return locks.lock_for(self._files).held()
+
+    def append(self, meta: Mapping[str, Any], **arrays: Any) -> None:
+        """Journal one record."""
+        body = io.BytesIO()
+        if arrays:
+            np.savez(body, allow_pickle=False, **arrays)
+        self.journal.append(json.dumps(plain(meta)).encode(), body.getvalue())
+
+    def records(self) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+        for header, body in self.journal.read():
+            yield json.loads(header), dict(np.load(io.BytesIO(body))) if body else {}
+
+    def sub(self, name: str) -> str:
+        """The location for a run nested in this one."""
+        return (
+            self._files.path(name) if self._files.local else f"{self.location.rstrip('/')}/{name}"
+        )
+
+    def exists(self, name: str) -> bool:
+        return self._files.exists(name)
+
+    def read_bytes(self, name: str) -> bytes:
+        try:
+            return self._files.read(name)
+        except FileNotFoundError:
+            raise StorageError(f"{self.location} has no {name}; has the run finished?") from None
+
+    def write_bytes(self, name: str, content: bytes) -> None:
+        self._files.write(name, content)
+
+    def read_json(self, name: str) -> Any:
+        try:
+            return json.loads(self.read_bytes(name))
+        except ValueError as error:
+            raise StorageError(f"{self.location}: {name} is damaged: {error}") from None
+
+    def write_json(self, name: str, value: Any) -> None:
+        self.write_bytes(name, _as_json(value))
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(plain(value), indent=1).encode() + b"\n"
+
+
+def _changes(name: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _changes(f"{name} {key}".strip(), old.get(key), new.get(key))
+    elif old != new:
+        brief = reprlib.Repr()
+        brief.maxstring = 120
+        yield f"its {name} is {brief.repr(old)}, not {brief.repr(new)}"
