@@ -1,0 +1,238 @@
+"""Probabilistic PCA and a network sized by evolutionary programming (Pradhan, 2018)."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+
+from evoray.cluster import limit_threads, map_tasks
+from evoray.errors import InputError, check_count
+from evoray.models.folds import inner_folds
+from evoray.models.networks.perceptrons import Perceptrons
+from evoray.models.networks.sizing import RefillEP, with_population
+from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.ppca import PPCA
+from evoray.models.validation import check_features, check_groups, check_training, draw_seed
+from evoray.search.optimize import minimize
+from evoray.search.parameters import Integer
+
+LOW, HIGH = 0.25, 0.75  # the targets for "not this class" and "this class"
+INPUT_LENGTH = 1.6  # root mean square; short inputs keep sigmoids smooth, which generalises best
+SHARPNESS = 8.0  # outputs on target give a probability of 0.98
+POPULATION = 10
+
+
+class EPNetClassifier(ClassifierMixin, BaseEstimator):
+    """Raw values in: PPCA, then a sigmoid hidden layer whose size a search finds.
+
+    Each generation's sizes, in all their folds, train as one batch. Classes weigh equally.
+
+    >>> from sklearn.datasets import load_wine
+    >>> model = EPNetClassifier().fit(*load_wine(return_X_y=True))
+    >>> 1 <= model.n_hidden_ <= 20
+    True
+
+    Parameters
+    ----------
+    n_components : PPCA's; it also deals with missing values.
+    max_hidden : sizes from 1 to this are searched.
+    searcher : a name, which gets a population of 10; a searcher; or "paper" for Pradhan's rule.
+    budget : the most sizes that one search trains.
+    restarts : searches with their own folds and weights. The most frequent winner is taken.
+    fitness : "held_out" is the squared error over `folds` folds; "untrained" is the paper's, that
+        of random weights.
+    epochs, learning_rate, momentum : for full-batch back-propagation.
+    target_error : a network stops once its sum of squared errors is under this.
+    n_networks : this many networks of the winning size are trained, and averaged.
+    scale : as for ExpressionScaler. Expression values keep their spread on the log scale, which
+        favours genes that vary; "other" values are standardised.
+
+    Attributes
+    ----------
+    n_hidden_, winners_ : the size taken, and each restart's.
+    n_evaluations_ : sizes scored, over all restarts.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 30,
+        max_hidden: int = 20,
+        searcher: Any = "ep",
+        budget: int = 20,
+        restarts: int = 3,
+        fitness: str = "held_out",
+        folds: int = 5,
+        epochs: int = 200,
+        learning_rate: float = 0.3,
+        momentum: float = 0.9,
+        target_error: float = 0.1,
+        n_networks: int = 10,
+        scale: str = "auto",
+        random_state: Any = 0,
+        cluster: Any = "auto",
+    ) -> None:
+        self.n_components = n_components
+        self.max_hidden = max_hidden
+        self.searcher = searcher
+        self.budget = budget
+        self.restarts = restarts
+        self.fitness = fitness
+        self.folds = folds
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.target_error = target_error
+        self.n_networks = n_networks
+        self.scale = scale
+        self.random_state = random_state
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self._check_settings()
+        searcher = RefillEP() if self.searcher == "paper" else self.searcher
+        searcher = with_population(searcher, POPULATION)
+        values, self.classes_, labels = check_training(self, X, y)
+        groups = check_groups(groups, len(values))
+        seed = draw_seed(self.random_state)
+        self.scaler_ = ExpressionScaler(self.scale)
+        with limit_threads(1):
+            logged = self._keep_spread(self.scaler_.fit_transform(values), values)
+            self.ppca_ = PPCA(self.n_components).fit(logged)
+            inputs = self._inputs(logged)
+        lesson = _Lesson(
+            inputs, labels, self.epochs, self.learning_rate, self.momentum, self.target_error
+        )
+        folds = self.folds if self.fitness == "held_out" else None
+        search = partial(_search, lesson, groups, folds, self.max_hidden, searcher, self.budget)
+        results = map_tasks(search, list(range(seed, seed + self.restarts)), cluster=self.cluster)
+        self.winners_, errors, evaluations = map(np.array, zip(*results, strict=True))
+        votes = np.bincount(self.winners_)[self.winners_]
+        self.n_hidden_ = int(self.winners_[np.lexsort((errors, -votes))[0]])
+        self.n_evaluations_ = int(evaluations.sum())
+        with limit_threads(1):
+            networks = lesson.untrained([self.n_hidden_], self.n_networks, seed)
+            lesson.train(networks, np.ones((self.n_networks, len(labels)), dtype=bool))
+        if not np.isfinite(networks.predict(inputs)).all():
+            raise InputError("training diverged: lower learning_rate")
+        self.networks_ = networks._asdict()
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        values = check_features(self, X, fitting=False)
+        inputs = self._inputs(self._keep_spread(self.scaler_.transform(values), values))
+        outputs = Perceptrons(**self.networks_).predict(inputs).mean(axis=0).T
+        if len(self.classes_) == 2:
+            outputs = np.hstack([LOW + HIGH - outputs, outputs])
+        return softmax(SHARPNESS * outputs, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _keep_spread(self, scaled: Any, values: np.ndarray) -> np.ndarray:
+        """Undo the scaler's division and its filling of gaps, which PPCA does better."""
+        scaled = np.asarray(scaled) * (1 if self.scaler_.scale_ == "other" else self.scaler_.std_)
+        scaled[np.isnan(values) & self.scaler_.varying_] = np.nan
+        return scaled
+
+    def _inputs(self, logged: np.ndarray) -> np.ndarray:
+        """Components in proportion to their spread, so that the noisy last ones count least."""
+        variances = self.ppca_.explained_variance_
+        spread = INPUT_LENGTH * np.sqrt(variances / variances.sum())
+        return np.asarray(self.ppca_.transform(logged)) * spread
+
+    def _check_settings(self) -> None:
+        for name in "max_hidden", "budget", "restarts", "epochs", "n_networks":
+            check_count(name, getattr(self, name))
+        if self.fitness not in ("held_out", "untrained"):
+            raise InputError(f'fitness must be "held_out" or "untrained", not {self.fitness!r}')
+        for name, limit in ("learning_rate", 10), ("momentum", 1), ("target_error", np.inf):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) < limit:
+                raise InputError(f"{name} must be at least 0 and under {limit}, not {value!r}")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """The samples, and how networks learn them."""
+
+    inputs: np.ndarray
+    labels: np.ndarray
+    epochs: int
+    learning_rate: float
+    momentum: float
+    target_error: float
+
+    @property
+    def targets(self) -> np.ndarray:
+        classes = np.arange(self.labels.max() + 1)
+        return np.where(self.labels[:, None] == (1 if len(classes) == 2 else classes), HIGH, LOW)
+
+    @property
+    def weights(self) -> np.ndarray:
+        sizes = np.bincount(self.labels)
+        return 1 / (len(sizes) * sizes[self.labels])
+
+    def untrained(self, sizes: list[int], copies: int, seed: int) -> Perceptrons:
+        seeds = [(seed, copy) for _ in sizes for copy in range(copies)]
+        shape = self.inputs.shape[1], self.targets.shape[1]
+        return Perceptrons.random(np.repeat(sizes, copies), seeds, *shape)
+
+    def train(self, networks: Perceptrons, seen: np.ndarray) -> None:
+        weights = self.weights * seen
+        networks.train(
+            self.inputs,
+            self.targets,
+            weights / weights.sum(axis=1, keepdims=True),
+            epochs=self.epochs,
+            # Curvature grows with width: past 20 units the full rate would diverge.
+            rates=self.learning_rate * np.minimum(1, 20 / networks.sizes),
+            momentum=self.momentum,
+            target_error=self.target_error / len(self.labels),
+        )
+
+    def errors(self, fold_of: np.ndarray | None, start: int, batch: list[dict]) -> np.ndarray:
+        """Each size's squared error on the samples held out; with no folds, before training."""
+        scored = np.ones((1, len(self.labels)), dtype=bool)
+        if fold_of is not None:
+            scored = fold_of == np.arange(fold_of.max() + 1)[:, None]
+        networks = self.untrained([point["hidden"] for point in batch], len(scored), start)
+        scored = np.tile(scored, (len(batch), 1))
+        if fold_of is not None:
+            self.train(networks, ~scored)
+        squares = ((networks.predict(self.inputs) - self.targets.T) ** 2).sum(axis=1)
+        return ((squares * scored) @ self.weights).reshape(len(batch), -1).sum(axis=1)
+
+
+def _search(
+    lesson: _Lesson,
+    groups: np.ndarray | None,
+    folds: int | None,
+    max_hidden: int,
+    searcher: Any,
+    budget: int,
+    seed: int,
+) -> tuple[int, float, int]:
+    """One restart. It takes milliseconds, so whole restarts are the tasks."""
+    fold_of = None if folds is None else inner_folds(lesson.labels, groups, folds, seed)
+    result = minimize(
+        partial(lesson.errors, fold_of, seed),
+        {"hidden": Integer(1, max_hidden)},
+        searcher=searcher,
+        budget=min(budget, max_hidden),
+        seed=seed,
+        vectorized=True,
+        cluster="inline",
+        show_progress=False,
+    )
+    return result.best["hidden"], result.value, result.evaluations

@@ -1,0 +1,115 @@
+"""Chou's pseudo amino acid composition."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from evoray.errors import InputError, check_count
+from evoray.models.proteins.residues import PROPERTIES, PROPERTY_NAMES, RESIDUES, UNKNOWN
+from evoray.models.proteins.sequences import Encoded, SequenceTransformer
+
+MAX_LAGS = 1000
+SMALLEST_DENOMINATOR = 0.01
+
+
+class PseAAC(SequenceTransformer):
+    """Residue frequencies f and sequence-order terms tau, as [f, w tau] / (1 + w sum tau).
+
+    >>> PseAAC().transform(["MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQ"]).shape
+    (1, 170)
+
+    Parameters
+    ----------
+    kind : 2 gives one term a lag and property, the mean of h(R_i) h(R_i+lag); 1 gives one term a
+        lag, the mean squared difference over all the properties.
+    lags : terms are computed for lags 1 to `lags`. A lag that a sequence is too short for gives 0.
+    weight : w above.
+    properties : names from hydrophobicity, hydrophilicity, mass, pK1, pK2, pI and hydropathy,
+        each standardised over the 20 residues. By default the first six for type 2, and the
+        first three for type 1.
+
+    Type 2 terms can be negative. Where that takes the denominator under 0.01, which would blow
+    the vector up or flip its sign, 1 + w sum |tau| is used instead. Unknown residues keep their
+    place in the sequence and are left out of every mean.
+    """
+
+    def __init__(
+        self,
+        kind: int = 2,
+        lags: int = 25,
+        weight: float = 0.5,
+        properties: Sequence[str] | None = None,
+    ) -> None:
+        self.kind = kind
+        self.lags = lags
+        self.weight = weight
+        self.properties = properties
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        if self.kind not in (1, 2):
+            raise InputError(f"kind must be 1 or 2, not {self.kind!r}")
+        if check_count("lags", self.lags, 0) > MAX_LAGS:
+            raise InputError(f"lags must be at most {MAX_LAGS}, not {self.lags}")
+        if not isinstance(self.weight, Real) or not 0 <= self.weight < np.inf:
+            raise InputError(f"weight must be a number of at least 0, not {self.weight!r}")
+        properties = self._property_names()
+        terms = properties if self.kind == 2 else ["difference"]
+        lagged = [f"{term}_lag{lag}" for lag in range(1, self.lags + 1) for term in terms]
+        return np.array([*RESIDUES, *lagged], dtype=object)
+
+    def _property_names(self) -> list[str]:
+        if self.properties is None:
+            return list(PROPERTY_NAMES[: 6 if self.kind == 2 else 3])
+        if not len(self.properties) or not set(self.properties) <= set(PROPERTY_NAMES):
+            raise InputError(
+                f"properties must be a list of names from {', '.join(PROPERTY_NAMES)}, "
+                f"not {self.properties!r}"
+            )
+        return list(self.properties)
+
+    def _describe(self, proteins: Encoded) -> np.ndarray:
+        h = np.array([PROPERTIES[name] for name in self._property_names()])
+        h = (h - h.mean(axis=1, keepdims=True)) / h.std(axis=1, keepdims=True)
+        known = np.ones(UNKNOWN)
+        if self.kind == 2:
+            left = right = np.vstack([h, known])
+        else:  # (a - b)^2 = a^2 + b^2 - 2ab
+            squares = (h**2).sum(axis=0)
+            left = np.vstack([squares, known, -2 * h, known])
+            right = np.vstack([known, squares, h, known])
+        sums = np.zeros((len(proteins.starts), self.lags, len(left)))
+        left, right = (np.pad(table, ((0, 0), (0, 1))) for table in (left, right))
+        _lagged_products(proteins.codes, proteins.starts, proteins.stops, left, right, sums)
+        tau = sums[:, :, :-1] / np.maximum(sums[:, :, -1:], 1)
+        terms = self.weight * (tau.reshape(len(tau), -1) if self.kind == 2 else tau.sum(2) / len(h))
+        denominator = 1 + terms.sum(axis=1)
+        unsafe = denominator < SMALLEST_DENOMINATOR
+        denominator[unsafe] = 1 + np.abs(terms[unsafe]).sum(axis=1)
+        frequencies = proteins.composition(proteins.starts, proteins.stops)
+        return np.hstack([frequencies, terms]) / denominator[:, None]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _lagged_products(
+    codes: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """sums[s, k - 1, m] = the sum over i of left[m, R_i] right[m, R_i+k] in sequence s."""
+    for s in range(len(starts)):
+        residues = codes[starts[s] : stops[s]]
+        first, second = np.empty(len(residues)), np.empty(len(residues))
+        for m in range(len(left)):
+            for i in range(len(residues)):
+                first[i], second[i] = left[m, residues[i]], right[m, residues[i]]
+            for k in range(sums.shape[1]):
+                later, total = second[k + 1 :], 0.0
+                for i in range(len(later)):
+                    total += first[i] * later[i]
+                sums[s, k, m] = total

@@ -1,0 +1,109 @@
+"""Minimum-redundancy maximum-relevance selection (Ding and Peng, 2005)."""
+
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+
+from evoray.errors import InputError, check_count
+from evoray.models.selection.filter import FilterSelector
+from evoray.models.selection.information import InformationTable
+from evoray.models.validation import check_training, varying_columns
+
+METHODS = ("MID", "MIQ", "FCQ")
+LEAST_CORRELATION = 0.001  # keeps the quotient finite for uncorrelated features
+
+
+class MRMR(FilterSelector):
+    """Picks features one by one: relevant to the class, unlike those already picked.
+
+    >>> from sklearn.datasets import load_wine
+    >>> MRMR(n_features=3).fit(*load_wine(return_X_y=True)).selected_.shape
+    (3,)
+
+    Parameters
+    ----------
+    n_features : how many to pick; fewer if there are not that many that vary.
+    method : "MID" is mutual information with the class minus its mean with the picked features,
+        and "MIQ" their quotient. "FCQ" is the F statistic over the mean absolute correlation.
+    bins : for MID and MIQ, the number of equal-frequency states a feature is cut into, or "mdl"
+        for Fayyad and Irani's supervised cuts. A feature with no more values than `bins` is used
+        as it is.
+
+    Attributes
+    ----------
+    selected_ : the picked columns, in the order picked.
+    relevance_ : every column's mutual information with the class in bits, or its F statistic.
+    """
+
+    def __init__(self, n_features: int = 20, method: str = "MID", bins: int | str = 3) -> None:
+        self.n_features = n_features
+        self.method = method
+        self.bins = bins
+
+    def fit(self, X: Any, y: Any) -> Self:
+        count = check_count("n_features", self.n_features)
+        method = str(self.method).upper()
+        if method not in METHODS:
+            raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        values, _, labels = check_training(self, X, y, gaps=False, smallest=1)
+        if method == "FCQ":
+            features = np.flatnonzero(varying_columns(values))
+            relevance, picked = _pick_by_correlation(values.T[features], labels, count)
+        else:
+            table = InformationTable(values, labels, self.bins)
+            if len(table.features) < count and self.bins == "mdl":  # too few cuts pay
+                table = InformationTable(values, labels, 3)
+            features, relevance = table.features, table.relevance
+            picked = _pick_by_information(table, count, quotient=method == "MIQ")
+        self._keep(features, picked, relevance)
+        return self
+
+
+def _pick_by_information(table: InformationTable, count: int, quotient: bool) -> list[int]:
+    picked = [int(table.relevance.argmax())]
+    redundancy = np.zeros_like(table.relevance)
+    while len(picked) < min(count, len(redundancy)):
+        redundancy += table.shared_with(picked[-1])
+        mean = redundancy / len(picked)
+        scores = table.relevance / (mean + 1e-9) if quotient else table.relevance - mean
+        scores[picked] = -np.inf
+        picked.append(int(scores.argmax()))
+    return picked
+
+
+def _pick_by_correlation(
+    rows: np.ndarray, labels: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each row's F statistic and the picked rows. Overwrites `rows`."""
+    rows = np.ascontiguousarray(rows)
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    sizes = np.bincount(labels)
+    between = (rows @ np.eye(len(sizes))[labels]) ** 2 @ (1 / sizes)  # the total is now 1
+    freedom = max(len(labels) - len(sizes), 1) / (len(sizes) - 1)
+    relevance = freedom * between / np.maximum(1 - between, 1e-12)
+    picked = np.empty(min(count, len(rows)), np.int64)
+    _pick_lazily(rows, relevance, np.argsort(-relevance, kind="stable"), picked)
+    return relevance, picked
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pick_lazily(
+    rows: np.ndarray, relevance: np.ndarray, order: np.ndarray, picked: np.ndarray
+) -> None:
+    """Redundancy only grows, so a row's sum is brought up to date only while it could still win."""
+    redundancy, counted = np.zeros(len(rows)), np.zeros(len(rows), np.int64)
+    picked[0] = order[0]
+    for step in range(1, len(picked)):
+        counted[picked[step - 1]] = -1
+        best = -1.0
+        for row in order:
+            while 0 <= counted[row] < step and relevance[row] > best * redundancy[row]:
+                other, correlation = rows[picked[counted[row]]], 0.0
+                for i in range(len(other)):
+                    correlation += rows[row, i] * other[i]
+                redundancy[row] += max(abs(correlation), LEAST_CORRELATION)
+                counted[row] += 1
+            if counted[row] == step and relevance[row] / redundancy[row] > best:
+                best, picked[step] = relevance[row] / redundancy[row], row
