@@ -1,35 +1,143 @@
-"""`read`: a file or accession in, a Dataset out."""
+"""`read`: a file or an accession in, a Dataset out."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from evoray.datasets import downloads, networks
 from evoray.datasets.dataset import Dataset
+from evoray.datasets.delimited import read_cells
+from evoray.datasets.files import as_text, name_of, read_bytes
+from evoray.datasets.formats import arff, excel, fasta, frames, gct, geo, h5ad
+from evoray.datasets.labels import find_groups, label_samples, read_labels
+from evoray.datasets.names import listed
+from evoray.datasets.request import Exclusions, Request
 from evoray.datasets.scales import check_scale, detect_scale
+from evoray.datasets.sheets import read_annotation, read_names, split_sheet_name
+from evoray.datasets.tables import read_table
+from evoray.errors import InputError
+
+TEXT_FORMATS = {"geo": geo, "gct": gct, "arff": arff, "fasta": fasta}
+FORMATS = ("table", "edges", *TEXT_FORMATS)
 
 
 def read(
-    path: str | Path,
+    path: str | Path | pd.DataFrame,
     labels: Any = None,
-    target: str | None = None,
+    target: str | int | None = None,
     *,
     groups: str | None = None,
-    classes: Any = None,
+    classes: str | Iterable[Any] | None = None,
     scale: str | None = None,
-    **layout: Any,
+    genes_in: str | None = None,
+    annotation: Any = None,
+    exclude: str | Path | Iterable[str] | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    format: str | None = None,
+    known_genes: Sequence[str] = (),
+    keep_unlabelled: bool = False,
 ) -> Dataset:
-    """Read a CSV file with samples in rows."""
-    target = target or "label"
-    X = pd.read_csv(path, index_col=0, dtype={0: str, target: str})
-    if classes:
-        X = X[X[target].isin(classes.split(",") if isinstance(classes, str) else classes)]
-    y = X.pop(target) if target in X else None
-    patients = None
-    if groups:
-        patients = (
-            X.pop(groups) if groups in X else X.index.to_series().str.extract(f"({groups})")[0]
-        )
-    X = pd.DataFrame(X.to_numpy(float), X.index, X.columns)
-    scale = check_scale(scale) if scale else detect_scale(X)
-    return Dataset(X, y, patients, scale, source=Path(path).name, genes_in="columns")
+    """Read an expression table, protein sequences or a network.
+
+    Args:
+        path: A file or fsspec URL, `GSE19161`, `openml:1104`, or a DataFrame.
+        labels: A sample sheet (a file, DataFrame or Series), matched by sample id; or a CLS
+            file or a list, in the order of the samples.
+        target: The column or GEO characteristic that holds the classes.
+        groups: A column, or a regular expression that finds the patient in each sample id.
+        classes: Keep only these classes.
+        scale: "counts", "intensities", "logged" or "other". Detected if not given.
+        genes_in: "rows" or "columns". Detected if the table leaves no doubt.
+        annotation: A table of probes and gene names, for `gene_names`.
+        exclude: Probes, columns or samples to drop: a file or names, with `*` for anything.
+        sheet: The sheet of a workbook, or the layer of an h5ad file.
+        decimal: "." or ",", for numbers such as 1,234 that could mean either.
+        format: One of `FORMATS`. Detected from the content if not given.
+        known_genes: Genes that the table should hold, which show how it lies.
+        keep_unlabelled: Keep samples that have no label, with NaN in `y`.
+    """
+    if format not in (None, *FORMATS):
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
+    scale = scale and check_scale(scale)
+    name, excluded = "the table", read_names(exclude)
+    if not isinstance(path, pd.DataFrame):
+        name = name_of(path)
+        if download := downloads.fetch(str(path)):
+            path, excluded = download.path, excluded + download.ignored
+            target = download.target if target is None and labels is None else target
+        path, named_sheet = split_sheet_name(path)
+        sheet = sheet or named_sheet
+    given = read_labels(labels)
+    request = Request(
+        name,
+        None if target is None else str(target),
+        groups,
+        genes_in,
+        decimal,
+        sheet,
+        Exclusions(excluded),
+        known_genes,
+        known_samples=given.to_numpy().ravel() if isinstance(given, pd.DataFrame) else (),
+        sample_count=len(given) if isinstance(given, list) else None,
+    )
+    try:
+        data = _read_source(path, format, request)
+    except MemoryError:
+        raise InputError(f"{name} does not fit in this machine's memory") from None
+
+    if data.kind != "network":
+        data = label_samples(data, given, request, classes, keep_unlabelled)
+    elif given is not None:
+        raise InputError(f"{name} is a network, which takes no labels")
+    if annotation is not None:
+        data = _annotate(data, annotation, request)
+    if exclude is not None and not request.exclusions.met:
+        raise InputError(f"--exclude is no file, or names nothing in {name}: {listed(excluded)}")
+    if groups is not None:
+        data = replace(data, groups=find_groups(data, groups))
+    if data.kind == "table":
+        data = replace(data, scale=scale or detect_scale(data.X))
+    return data
+
+
+def _read_source(path: str | pd.DataFrame, format: str | None, request: Request) -> Dataset:
+    name = request.name
+    if isinstance(path, pd.DataFrame):
+        cells = frames.frame_cells(name, path)
+    elif h5ad.recognises(path):
+        return h5ad.read(path, request)
+    elif excel.recognises(raw := read_bytes(path)):
+        cells = excel.read_workbook(name, raw, request.sheet, "--sheet NAME")
+    elif frames.is_parquet(raw):
+        cells = frames.read_parquet(name, raw)
+    else:
+        raw = as_text(name, raw)
+        for format_name, reader in TEXT_FORMATS.items():
+            if format == format_name or (format is None and reader.recognises(raw)):
+                return reader.read(raw, request)
+        _refuse_lookalikes(name, raw)
+        cells = read_cells(name, raw)
+    if format == "edges" or (format is None and networks.recognises(cells, request)):
+        return networks.read_edges(cells, request)
+    return read_table(cells, request)
+
+
+def _refuse_lookalikes(name: str, text: bytes) -> None:
+    start = text[:200].lstrip().lower()
+    if start.startswith((b"<!doctype", b"<html", b"<?xml")):
+        raise InputError(f"{name} is a web page or XML, not data: was its download refused?")
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{name} is a Git LFS pointer: fetch the file with git lfs pull")
+    if start.startswith((b"^database", b"^series", b"^dataset")):
+        raise InputError(f"{name} is a GEO SOFT file: use the series matrix file instead")
+
+
+def _annotate(data: Dataset, annotation: Any, request: Request) -> Dataset:
+    names = read_annotation(annotation, data.X.columns)
+    dropped = pd.Index(list(names))[request.exclusions.among(pd.Index(list(names.values())))]
+    X = data.X.drop(columns=dropped) if len(dropped) else data.X
+    return replace(data, X=X, gene_names=data.gene_names | names)

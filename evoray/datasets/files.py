@@ -1,0 +1,103 @@
+"""A file's bytes, unpacked, and as UTF-8 text."""
+
+import io
+import zipfile
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import charset_normalizer
+from xopen import xopen
+
+from evoray.datasets.limits import check_bytes
+from evoray.errors import InputError
+
+ZIP = b"PK\x03\x04"
+COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+BLOCK = 1 << 24
+
+
+def name_of(path: str | Path) -> str:
+    return PurePosixPath(path).name
+
+
+def open_file(path: str | Path) -> IO[bytes]:
+    """Open a local path or an fsspec URL."""
+    try:
+        if "://" not in str(path):
+            return Path(path).expanduser().open("rb")
+        from fsspec.core import url_to_fs
+
+        filesystem, inner = url_to_fs(str(path))
+        return filesystem.open(inner, "rb")
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist") from None
+    except (OSError, ImportError, ValueError) as error:
+        raise InputError(f"cannot open {path}: {getattr(error, 'strerror', 0) or error}") from error
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """The content of a file, unpacked if it is compressed or alone in a zip archive."""
+    name = name_of(path)
+    with open_file(path) as file:
+        if file.seekable():
+            check_bytes(name, file.seek(0, io.SEEK_END))
+            file.seek(0)
+            # Read at one go, past the buffer: it saves a copy of the whole file.
+            raw = getattr(file, "raw", file).read()
+        else:
+            raw = _read_within_limits(name, file, None)
+    try:
+        if raw.startswith(COMPRESSED):
+            with xopen(io.BytesIO(raw), "rb", threads=0) as unpacked:
+                return _read_within_limits(name, unpacked, len(raw))
+        return _unzip(name, raw) if raw.startswith(ZIP) else raw
+    except InputError:
+        raise
+    except Exception as error:  # Each decompressor has error classes of its own.
+        raise InputError(f"{name} is damaged or cut short: {error}") from error
+
+
+def _read_within_limits(name: str, file: IO[bytes], packed: int | None) -> bytes:
+    content = io.BytesIO()
+    while block := file.read(BLOCK):
+        content.write(block)
+        check_bytes(name, content.tell(), packed)
+    return content.getvalue()
+
+
+def _unzip(name: str, raw: bytes) -> bytes:
+    """The only file of an archive; a workbook, which is an archive too, stays as it is."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+        ]
+        check_bytes(name, sum(member.file_size for member in members), len(raw))
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            return raw
+        if len(members) != 1:
+            raise InputError(f"{name} holds {len(members)} files: unpack it and name one")
+        with archive.open(members[0]) as member:
+            return _read_within_limits(name, member, len(raw))
+
+
+def as_text(name: str, raw: bytes) -> bytes:
+    """The same text in UTF-8, with every line ended by a line feed."""
+    if not raw.isascii():
+        match = charset_normalizer.from_bytes(
+            raw, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+        ).best()
+        raw = str(match).lstrip("\ufeff").encode() if match else b"\0"
+    if b"\0" in raw[:4096]:
+        raise InputError(f"{name} is neither text in UTF-8, UTF-16 or Latin-1, nor a known format")
+    if not raw or raw.isspace():
+        raise InputError(f"{name} is empty")
+    if raw.find(b"\n", 0, len(raw) - 1) < 0:
+        raw = raw.replace(b"\r", b"\n")
+    return raw if raw.endswith(b"\n") else raw + b"\n"
+
+
+def read_text(path: str | Path) -> str:
+    return as_text(name_of(path), read_bytes(path)).decode()

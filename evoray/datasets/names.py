@@ -1,0 +1,70 @@
+"""Comparing, listing and telling apart the names of samples, genes and columns."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Patterns for simplified column names.
+LABEL = "labels?|class(es|label)?"
+_ID = "ids?|names?|no|nr|number|ref|barcode|accession"
+SAMPLE_ID = f"(sample|specimen|array)s?({_ID})?|geoaccession|barcode|cell(id|barcode)"
+PATIENT_ID = f"(patient|subject|case|donor|individual)s?({_ID})?"
+GENE_ID = (
+    f"(ens|ensembl|entrez|hgnc|hugo)?(gene|probe|probeset|feature|transcript|protein)s?({_ID})?"
+    "|idref|(gene|hgnc|hugo)?symbols?|ensembl(id)?|entrez(id)?|geneaccessionnumber"
+)
+ANY_ID = f"|{SAMPLE_ID}|{PATIENT_ID}|{GENE_ID}|ids?|names?|index|row(id|names?)?|unnamed0"
+# Best first.
+GENE_NAME = (
+    "(gene|hgnc|hugo|prgene)?symbols?",
+    "(external)?genenames?|ilmngene",
+    "genes?|names?",
+    "(gene)?(description|title)",
+)
+
+
+def simplified(names: Iterable[Any]) -> pd.Index:
+    """Lower case, letters and digits only: `Sample ID` and `sample_id` are alike."""
+    return text_index(names).str.lower().str.replace(r"[\s_.#:/()\-]+", "", regex=True)
+
+
+def text_index(names: Any) -> pd.Index:
+    return pd.Index(names if hasattr(names, "dtype") else list(names)).astype("str").fillna("")
+
+
+def matching(simple_names: pd.Index, pattern: str) -> np.ndarray:
+    return np.asarray(simple_names.str.fullmatch(f"(?:{pattern})"), bool)
+
+
+def find_name(names: pd.Index, wanted: str | None) -> int | None:
+    """The position of a name, exactly or, failing that, apart from case and outer spaces."""
+    if wanted is None:
+        return None
+    found = np.flatnonzero(names == wanted)
+    if not len(found):
+        found = np.flatnonzero(text_index(names).str.lower() == wanted.strip().lower())
+    return int(found[0]) if len(found) else None
+
+
+def made_distinct(names: pd.Index) -> pd.Index:
+    """Call a second TP53 `TP53.1`, passing over names that are taken."""
+    if names.is_unique:
+        return names
+    result, taken, copies = names.tolist(), set(names.tolist()), Counter[str]()
+    for position in np.flatnonzero(names.duplicated()):
+        name = result[position]
+        while result[position] in taken:
+            copies[name] += 1
+            result[position] = f"{name}.{copies[name]}"
+        taken.add(result[position])
+    return pd.Index(result, dtype="str")
+
+
+def listed(names: Iterable[Any], most: int = 5) -> str:
+    """A few names for a message."""
+    names = list(names)
+    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,69 @@
+"""Whether a table has its genes in rows or in columns."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from evoray.datasets.layout import Layout
+from evoray.datasets.names import (
+    GENE_ID,
+    LABEL,
+    PATIENT_ID,
+    SAMPLE_ID,
+    find_name,
+    matching,
+    simplified,
+)
+from evoray.datasets.request import Request
+from evoray.errors import InputError
+
+GENE_LIKE = r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d+_P\d+|cg\d{8}|[NX][MR]_\d+.*"
+SAMPLE_LIKE = r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|GTEX[-.].+|(?i:sample|patient)[ _.-]?\d+|.+\.bam"
+HOUSEKEEPING = ["ACTB", "GAPDH", "TP53", "B2M", "MYC", "EGFR", "Actb", "Gapdh"]
+
+
+def find_orientation(layout: Layout, row_ids: pd.Index, corner: str, request: Request) -> str:
+    """ "rows" or "columns", by the strongest sign that points one way only."""
+    if request.genes_in:
+        return request.genes_in
+    for in_rows, in_columns in _signs(layout, row_ids, simplified([corner]), request):
+        if in_rows != in_columns:
+            return "rows" if in_rows else "columns"
+    if not layout.has_header:
+        raise InputError(
+            f"{request.name} has no header. If each row is a sample, give the number of the "
+            f"class column, such as --target 1 or --target {layout.names[-1]}; "
+            "if it has no classes, give --genes-in rows or --genes-in columns"
+        )
+    raise InputError(
+        f"cannot tell whether the {len(row_ids):,} rows of {request.name} are genes or samples: "
+        "give --genes-in rows or --genes-in columns"
+    )
+
+
+def _signs(
+    layout: Layout, down: pd.Index, corner: pd.Index, request: Request
+) -> Iterator[tuple[bool, bool]]:
+    """Pairs of (points to genes in rows, points to genes in columns), strongest first."""
+    across = layout.names
+    for name in (request.target, request.groups):
+        yield find_name(down, name) is not None, find_name(across, name) is not None
+    if len(request.known_genes):
+        rows, columns = (names.isin(request.known_genes).sum() for names in (down, across))
+        yield rows > 2 * columns, columns > 2 * rows
+    if len(request.known_samples):
+        rows, columns = (names.isin(request.known_samples).mean() for names in (across, down))
+        yield rows > 2 * columns, columns > 2 * rows
+    if request.sample_count:
+        yield 0 <= len(across) - request.sample_count <= 2, len(down) == request.sample_count
+    yield _most(down, GENE_LIKE), _most(across, GENE_LIKE)
+    ends = simplified(down[:10].append(down[-10:]))
+    yield matching(ends, LABEL).any(), matching(layout.simple_names, LABEL).any()
+    yield _most(across, SAMPLE_LIKE), _most(down, SAMPLE_LIKE)
+    yield down.isin(HOUSEKEEPING).any(), across.isin(HOUSEKEEPING).any()
+    yield len(down) >= max(5000, 10 * len(across)), len(across) >= max(5000, 10 * len(down))
+    yield matching(corner, GENE_ID)[0], matching(corner, f"{SAMPLE_ID}|{PATIENT_ID}")[0]
+
+
+def _most(names: pd.Index, pattern: str) -> bool:
+    return bool(matching(names[:: 1 + len(names) // 200], pattern).mean() > 0.5)

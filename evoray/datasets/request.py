@@ -1,0 +1,48 @@
+"""What a reader is told besides the file's content."""
+
+import fnmatch
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from evoray.errors import InputError
+
+
+@dataclass
+class Exclusions:
+    """Names to drop; `*` in one stands for anything. Remembers whether any was met."""
+
+    names: Sequence[str] = ()
+    met: bool = False
+
+    def among(self, names: pd.Index) -> np.ndarray:
+        dropped = names.isin(self.names) if len(self.names) else np.zeros(len(names), bool)
+        patterns = [name for name in self.names if "*" in name]
+        for pattern in patterns:
+            dropped |= names.isin(fnmatch.filter(names.tolist(), pattern.replace("[", "[[]")))
+        self.met |= bool(dropped.any())
+        return dropped
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's options, and names met elsewhere that show how a table lies."""
+
+    name: str
+    target: str | None = None
+    groups: str | None = None
+    genes_in: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    exclusions: Exclusions = field(default_factory=Exclusions)
+    known_genes: Sequence[str] = ()
+    known_samples: Sequence[str] = ()
+    sample_count: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.genes_in not in (None, "rows", "columns"):
+            raise InputError(f"--genes-in must be rows or columns, not {self.genes_in!r}")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be a point or a comma, not {self.decimal!r}")

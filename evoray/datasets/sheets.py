@@ -1,0 +1,93 @@
+"""The small tables that go with the data: sample sheets, annotation tables, exclusion lists."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evoray.datasets.delimited import read_cells
+from evoray.datasets.files import as_text, name_of, read_bytes
+from evoray.datasets.formats import excel, frames
+from evoray.datasets.layout import find_layout
+from evoray.datasets.matrices import pick_gene_names, useful_names
+from evoray.datasets.names import listed, made_distinct, text_index
+from evoray.errors import InputError
+
+
+def split_sheet_name(path: str | Path) -> tuple[str, str | None]:
+    """`book.xlsx#Samples` names a sheet of a workbook."""
+    file, _, sheet = str(path).rpartition("#")
+    return (file, sheet) if file.lower().endswith(excel.SUFFIXES) else (str(path), None)
+
+
+def read_sheet(source: Any, raw: bytes | None = None) -> pd.DataFrame:
+    """Every cell as text. The first row is taken for the header; see `with_header_as_row`."""
+    if isinstance(source, dict):
+        source = pd.Series(source)
+    if isinstance(source, pd.Series):
+        source = source.to_frame("label" if source.name is None else source.name)
+    if isinstance(source, pd.DataFrame):
+        cells = frames.frame_cells("the sheet", source)
+    else:
+        path, sheet = split_sheet_name(source)
+        name, raw = name_of(path), read_bytes(path) if raw is None else raw
+        if excel.recognises(raw):
+            cells = excel.read_workbook(name, raw, sheet, f"{name}#NAME")
+        elif frames.is_parquet(raw):
+            cells = frames.read_parquet(name, raw)
+        else:
+            cells = read_cells(name, as_text(name, raw))
+    layout = find_layout(cells, short_rows=True, header=True)
+    layout.names = made_distinct(layout.names)
+    return layout.as_text(np.arange(len(layout.names)))
+
+
+def with_header_as_row(sheet: pd.DataFrame) -> pd.DataFrame:
+    """The sheet, once its first row has turned out to be data."""
+    rows = pd.concat([pd.DataFrame([sheet.columns], columns=sheet.columns), sheet])
+    return rows.set_axis([str(n + 1) for n in range(sheet.shape[1])], axis=1).reset_index(drop=True)
+
+
+def read_annotation(source: Any, genes: pd.Index) -> dict[str, str]:
+    """Gene names by probe, from the column that holds the probes and the one that names genes."""
+    sheet = read_sheet(source)
+    shared = [genes.isin(sheet[column]).sum() for column in sheet]
+    key = int(np.argmax(shared))
+    if sheet.columns[key] in genes:
+        sheet = with_header_as_row(sheet)
+    elif not shared[key]:
+        raise InputError(f"no column of the annotation holds the data's ids, {listed(genes, 2)}")
+    probes, rest = pd.Index(sheet.iloc[:, key]), sheet.drop(columns=sheet.columns[key])
+    column = 0 if rest.shape[1] == 1 else pick_gene_names(rest.columns)
+    if column is None:
+        raise InputError(
+            f"cannot tell which column of the annotation names the genes: "
+            f"call one 'symbol'. It has {listed(sheet.columns, 10)}"
+        )
+    wanted = probes.isin(genes)
+    # Reversed, so that the first row for a probe wins.
+    return useful_names(probes[wanted][::-1], pd.Index(rest.iloc[:, column])[wanted][::-1])
+
+
+def read_names(source: str | Path | Iterable[str] | None) -> list[str]:
+    """Names from a list, from `a,b,c`, or from the first column of a file."""
+    if source is None:
+        return []
+    if not isinstance(source, str | Path):
+        return text_index(source).tolist()
+    path, sheet = split_sheet_name(source)
+    if isinstance(source, str) and "://" not in source and not _is_file(path):
+        return [name.strip() for name in source.split(",") if name.strip()]
+    name, raw = name_of(path), read_bytes(path)
+    if excel.recognises(raw):
+        cells = excel.read_workbook(name, raw, sheet, f"{name}#NAME")
+    else:
+        text = as_text(name, raw)
+        cells = read_cells(name, text, next((d for d in "\t;," if d.encode() in text), ","))
+    return [name for name in cells.text(np.arange(len(cells.widths)), 0).tolist() if name]
+
+
+def _is_file(path: str) -> bool:
+    return len(path) < 255 * 16 and len(name_of(path)) < 255 and Path(path).expanduser().is_file()
