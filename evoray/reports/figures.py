@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from evoray.reports.tables import one_line
 
-INK, MUTED, FAINT = "#1c2733", "#66727f", "#dde2e8"
+INK, MUTED, PALE, FAINT = "#1c2733", "#66727f", "#b4bec9", "#dde2e8"
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
 COLOURS = [
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#7f5539",
@@ -76,9 +76,11 @@ def line_styles() -> Iterator[dict[str, Any]]:
     return itertools.cycle({"color": colour, "linestyle": dashes} for dashes, colour in pairs)
 
 
-def legend(owner: Axes | Figure, handles: Iterable, names: Iterable, **placement: Any) -> None:
+def legend(
+    owner: Axes | Figure, handles: Iterable, names: Iterable, limit: int = 30, **placement: Any
+) -> None:
     # Older matplotlib hides a label that starts with an underscore, so the text is set after.
-    labels = [literal(name, 48) for name in names]
+    labels = [literal(name, limit) for name in names]
     box = owner.legend(list(handles), ["."] * len(labels), **placement)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(label)

@@ -75,6 +75,10 @@ class Table:
         return [list(zip(row, numeric, strict=True)) for row in [header, *body]]
 
     @property
+    def size(self) -> str:
+        return counted(len(self.frame), "row")
+
+    @property
     def abridged(self) -> bool:
         return len(self.frame) > self.rows or self.frame.shape[1] >= MAX_COLUMNS
 

@@ -77,8 +77,18 @@ def numeric_columns(table: pd.DataFrame) -> list[bool]:
 
 def cells(table: pd.DataFrame) -> list[list[str]]:
     """The header and the rows as a reader should see them."""
-    rows = table.itertuples(index=False, name=None)
-    return [[one_line(name) for name in table.columns], *([*map(display, row)] for row in rows)]
+    columns = [[one_line(name), *_column_cells(column)] for name, column in table.items()]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _column_cells(column: pd.Series) -> list[str]:
+    """Numbers of about one size get the same decimals, so that their digits line up."""
+    if column.dtype.kind == "f":
+        sizes = column[column != 0].abs()
+        if sizes.min() >= 0.01 and sizes.max() < min(1e3, 200 * sizes.min()):
+            decimals = 3 if sizes.max() < 10 else 2
+            return ["" if pd.isna(value) else f"{value + 0.0:.{decimals}f}" for value in column]
+    return [display(value) for value in column]
 
 
 def display(value: Any) -> str:

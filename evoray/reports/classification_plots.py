@@ -1,0 +1,112 @@
+"""Plots of a classifier's results on unseen samples."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from evoray.errors import InputError
+from evoray.reports.figures import (
+    ACCENT,
+    HALF,
+    INK,
+    MUTED,
+    WIDE,
+    canvas,
+    legend,
+    line_styles,
+    literal,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from evoray.studies.evaluation_result import Evaluation
+
+MAX_LABELLED = 40
+"""More rows or columns than this have no room for their names."""
+
+
+@styled
+def plot_accuracy(table: pd.DataFrame, chance: float, highlight: int | None = 0) -> Figure:
+    """Balanced accuracies with their intervals, beside chance.
+
+    `table` has the columns model, balanced_accuracy, low and high.
+    """
+    figure, axes = canvas(WIDE, 1.0 + 0.3 * len(table))
+    for row, model in enumerate(table.itertuples()):
+        colour = ACCENT if highlight in (row, None) else MUTED
+        axes.plot([model.low, model.high], [row, row], color=colour, linewidth=5, alpha=0.3)
+        axes.plot(model.balanced_accuracy, row, "o", color=colour, clip_on=False)
+        value = f"{model.balanced_accuracy:.1%}"
+        axes.text(1.015, row, value, transform=axes.get_yaxis_transform(), va="center")
+    axes.axvline(chance, color=MUTED, linestyle="--", linewidth=1)
+    axes.text(chance, 1, "chance", transform=axes.get_xaxis_transform(), ha="center", va="bottom")
+    axes.set_yticks(range(len(table)), [literal(name, 44) for name in table["model"]])
+    left = max(min(chance, table["low"].min()) - 0.05, 0)
+    axes.set(xlim=(left, 1), ylim=(len(table) - 0.5, -0.6), xlabel="Balanced accuracy")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    return figure
+
+
+@styled
+def plot_roc(evaluation: "Evaluation") -> Figure:
+    """The ROC curve of the positive class, or of each class against the rest."""
+    if evaluation.class_scores is None:
+        raise InputError("a ROC curve needs a model that gives probabilities or decision values")
+    figure, axes = canvas(HALF, 3.7)
+    curves = dict(list(evaluation.roc.groupby("class", sort=False)))
+    for curve, style in zip(curves.values(), line_styles(), strict=False):
+        rates = curve["false_positive_rate"], curve["true_positive_rate"]
+        axes.plot(*rates, linewidth=1.6, clip_on=False, **style)
+    if len(curves) <= 12:
+        legend(axes, axes.lines, curves, loc="lower right", limit=28)
+    axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=0.8)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="1 - specificity", ylabel="Sensitivity")
+    return figure
+
+
+@styled
+def plot_confusion(evaluation: "Evaluation") -> Figure:
+    """Samples by true and predicted class, shaded by their share of the true class."""
+    return plot_counts(evaluation.confusion, "True class", "Predicted class")
+
+
+@styled
+def plot_counts(counts: pd.DataFrame, rows: str, columns: str) -> Figure:
+    """A table of counts, each cell shaded by its share of its row."""
+    size = max(counts.shape)
+    figure, axes = canvas(HALF, 3.7) if size <= 8 else canvas(WIDE, 6.5)
+    values = counts.to_numpy(float)
+    shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-12)
+    axes.imshow(shares, "Blues", vmin=0, vmax=1.1, aspect="auto", interpolation="none")
+    for (row, column), count in np.ndenumerate(values):
+        if size <= 4 or (count and size <= 20):
+            text = {"color": "white" if shares[row, column] > 0.55 else INK, "ha": "center"}
+            axes.text(column, row, f"{round(count, 1):g}", va="center", **text)
+    name_rows(axes, counts.index, 18)
+    name_columns(axes, counts.columns, 18)
+    axes.set(xlabel=columns, ylabel=rows)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def name_rows(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
+    shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
+    axes.set_yticks(range(len(shown)), shown, fontsize=8.5 if len(shown) > 8 else None)
+    axes.tick_params(axis="y", length=0)
+
+
+def name_columns(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
+    shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
+    crowded = (
+        len(shown) * max(map(len, shown), default=0) > 8 * axes.get_figure(True).get_figwidth()
+    )
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axes.set_xticks(range(len(shown)), shown, fontsize=8.5 if len(shown) > 8 else None, **slant)
+    axes.tick_params(axis="x", length=0)

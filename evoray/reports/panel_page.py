@@ -1,0 +1,97 @@
+"""The report of a gene panel."""
+
+import pandas as pd
+
+from evoray.reports import evaluation_page as shared
+from evoray.reports.classification_plots import plot_accuracy
+from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
+from evoray.reports.panel_plots import (
+    plot_gene_frequencies,
+    plot_heat_map,
+    plot_panel_sizes,
+    plot_permutation_test,
+)
+from evoray.studies.panel_result import PanelStudy
+
+
+def panel_page(study: PanelStudy) -> Page:
+    evaluation = study.evaluation
+    highlights = shared.highlights(evaluation)
+    firm = (study.gene_table["frequency"] >= 0.5).sum()
+    detail = f"{firm} picked in at least half the folds"
+    highlights.append(Highlight(f"{len(study.genes):,}", "in the panel", detail))
+    sections = [_accuracy(study), _genes(study)]
+    if (test := study.permutation) is not None:
+        shuffles = counted(len(test.null), "shuffle")
+        highlights.append(Highlight(f"p = {test.p_value:.2g}", "permutation test", shuffles))
+        caption = (
+            f"The selection and its cross-validation were repeated on {shuffles} of the labels; "
+            f"so p can be no lower than {1 / (len(test.null) + 1):.2g}."
+        )
+        plot = Plot("Could it be luck?", plot_permutation_test(study), caption)
+        sections.append(Section("Permutation test", [plot]))
+    tables = [
+        *shared.prediction_tables(evaluation),
+        shared.frequency_table(evaluation),
+        Table("sizes", "Accuracy against panel size", study.sizes, rows=0, wide=False),
+        Table("heat_map", "Values of the heat map", _heat_table(study), rows=0, wide=False),
+    ]
+    sections += [Section("Samples and data", tables), Section("Methods", [study.methods])]
+    source = f", from {study.source}" if study.source else ""
+    return Page(
+        f"A panel of {counted(len(study.genes), 'gene')}",
+        f"{shared.describe_samples(evaluation)}{source}.",
+        highlights,
+        sections,
+        shared.cautions(evaluation),
+    )
+
+
+def _accuracy(study: PanelStudy) -> Section:
+    models = study.comparison.dropna(subset="low")
+    plot = plot_accuracy(models, study.evaluation.chance)
+    title = "The panel beside plain baselines, on the same folds"
+    return Section(
+        "Accuracy on unseen samples",
+        [
+            Plot(title, plot, shared.BALANCED_ACCURACY),
+            *shared.diagnostics(study.evaluation),
+            Table(
+                "baselines",
+                "Panel and baselines",
+                shared.readable(study.comparison),
+                for_papers=True,
+            ),
+        ],
+    )
+
+
+def _genes(study: PanelStudy) -> Section:
+    genes = study.gene_table
+    genes = genes if genes["name"].astype(bool).any() else genes.drop(columns="name")
+    heat = (
+        "Red is high expression and blue low. The genes were chosen on these same samples, so "
+        "the picture flatters them; the accuracy above does not."
+    )
+    sizes = "On unseen samples, with a 95% interval."
+    weights = (
+        "Frequency is the share of folds that also picked the gene. Weights apply to standardised "
+        "expression: a positive one speaks for the class."
+    )
+    frequencies = plot_gene_frequencies(study.evaluation, study.genes, study.gene_names)
+    in_panel = " Blue genes are in the final panel."
+    return Section(
+        "The genes",
+        [
+            Plot("Expression of the panel", plot_heat_map(study), heat),
+            Plot("How often each gene was picked", frequencies, shared.FREQUENCIES + in_panel),
+            Plot("Accuracy against panel size", plot_panel_sizes(study), sizes),
+            Table("genes", "The panel", genes, weights, rows=200, for_papers=True),
+        ],
+    )
+
+
+def _heat_table(study: PanelStudy) -> pd.DataFrame:
+    table = study.heat_map.round(4).rename_axis("sample")
+    table.insert(0, "class", study.heat_map_labels.to_numpy(), allow_duplicates=True)
+    return table

@@ -1,0 +1,119 @@
+"""Plots of a gene panel."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from evoray.errors import InputError
+from evoray.reports.classification_plots import name_rows
+from evoray.reports.figures import (
+    ACCENT,
+    HALF,
+    MUTED,
+    PALE,
+    WARM,
+    WIDE,
+    canvas,
+    legend,
+    line_styles,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from evoray.studies.evaluation_result import Evaluation
+    from evoray.studies.panel_result import PanelStudy
+
+COLOUR_RANGE = 2.5
+
+
+@styled
+def plot_gene_frequencies(
+    evaluation: "Evaluation",
+    panel: Collection[str] = (),
+    names: Mapping[str, str] | None = None,
+    top: int = 20,
+) -> Figure:
+    """The genes that most folds picked; those of `panel` stand out."""
+    shares = evaluation.gene_frequencies.head(top)
+    if shares.empty:
+        raise InputError("this model picks no genes")
+    figure, axes = canvas(HALF, max(3.7, 0.8 + 0.17 * len(shares)))
+    colours = [ACCENT if gene in panel or not panel else PALE for gene in shares.index]
+    axes.barh(range(len(shares)), shares, height=0.72, color=colours)
+    name_rows(axes, _labels(shares.index, names or {}), 22)
+    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.4, -0.6), xlabel="Folds that picked the gene")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.grid(axis="x")
+    return figure
+
+
+@styled
+def plot_heat_map(study: "PanelStudy") -> Figure:
+    """The panel's standardised expression, with samples grouped by class."""
+    # Genes that are high in the same class go together, so that the pattern shows.
+    means = study.heat_map.groupby(study.heat_map_labels.to_numpy(), sort=False).mean().to_numpy()
+    table = study.heat_map.iloc[:, np.lexsort((-means.max(axis=0), means.argmax(axis=0)))].T
+    classes = study.heat_map_labels.value_counts(sort=False)
+    legend_rows = -(-len(classes) // 4)
+    figure, axes = canvas(WIDE, 1.0 + 0.22 * legend_rows + 0.18 * np.clip(len(table), 6, 40))
+    limits: dict[str, Any] = {"vmin": -COLOUR_RANGE, "vmax": COLOUR_RANGE}
+    image = axes.imshow(table, "RdBu_r", aspect="auto", interpolation="none", **limits)
+
+    bar = 0.8 * len(table) / np.clip(len(table), 6, 40)
+    colours = [style["color"] for _, style in zip(classes, line_styles(), strict=False)]
+    starts = classes.cumsum() - classes - 0.5
+    axes.barh(-0.5 - 0.75 * bar, classes, bar, starts, color=colours)
+    axes.vlines(starts.iloc[1:], -0.5 - 1.25 * bar, len(table) - 0.5, color="white", linewidth=2)
+    axes.set(xlim=(-0.5, table.shape[1] - 0.5), ylim=(len(table) - 0.5, -0.5 - 1.25 * bar))
+    axes.set(xticks=[], xlabel=f"{table.shape[1]:,} samples")
+    name_rows(axes, _labels(table.index, study.gene_names))
+    axes.spines[:].set_visible(False)
+
+    patches = [Patch(color=colour) for colour in colours]
+    labels = [f"{name} ({count})" for name, count in classes.items()]
+    legend(axes, patches, labels, 26, loc="lower left", bbox_to_anchor=(0, 1), ncols=4)
+    scale = figure.colorbar(image, axes.inset_axes((1.015, 0.15, 0.015, 0.7)), ticks=[-2, 0, 2])
+    scale.set_label("z-score")
+    scale.ax.spines[:].set_visible(False)
+    return figure
+
+
+@styled
+def plot_panel_sizes(study: "PanelStudy") -> Figure:
+    """Balanced accuracy on unseen samples against the number of genes."""
+    sizes, chance = study.sizes, study.evaluation.chance
+    figure, axes = canvas(HALF, 4.2)
+    axes.fill_between(sizes["size"], sizes["low"], sizes["high"], color=ACCENT, alpha=0.15, lw=0)
+    axes.plot(sizes["size"], sizes["balanced_accuracy"], "o-", color=ACCENT, ms=4, clip_on=False)
+    axes.axhline(chance, color=MUTED, linestyle="--", linewidth=1)
+    axes.text(1, chance, "chance", transform=axes.get_yaxis_transform(), ha="right", va="bottom")
+    bottom = max(min(chance, sizes["low"].min()) - 0.05, 0)
+    axes.set(ylim=(bottom, 1), xlabel="Genes in the panel", ylabel="Balanced accuracy")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.grid(axis="y")
+    return figure
+
+
+@styled
+def plot_permutation_test(study: "PanelStudy") -> Figure:
+    """The accuracy with the true labels, beside accuracies with shuffled ones."""
+    test = study.permutation
+    if test is None:
+        raise InputError("this panel was studied without a permutation test")
+    figure, axes = canvas(WIDE, 2.4)
+    *_, bars = axes.hist(test.null, np.linspace(0, 1, 51), color=PALE, edgecolor="white")
+    line = axes.axvline(test.observed, color=WARM, linewidth=2, clip_on=False)
+    legend(axes, [bars[0], line], ["Shuffled labels", "True labels"], loc="upper left")
+    axes.set(xlim=(0, 1), xlabel="Balanced accuracy", ylabel="Shuffles")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    return figure
+
+
+def _labels(genes: Collection[str], names: Mapping[str, str]) -> list[str]:
+    return [f"{names[gene]} ({gene})" if names.get(gene) else gene for gene in genes]

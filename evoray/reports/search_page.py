@@ -1,0 +1,126 @@
+"""The report of one search."""
+
+from evoray._version import __version__
+from evoray.reports import search_plots as plots
+from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
+from evoray.reports.tables import display
+from evoray.search.result import Result
+from evoray.studies.search_digest import SearchDigest
+
+MAX_HISTORY_CELLS = 200_000
+ENDINGS = {
+    "budget": "spent its budget",
+    "exhausted": "found nothing new to try",
+    "stop_at": "reached its target",
+    "max_time": "ran out of time",
+    "callback": "was stopped by its callback",
+    "interrupted": "was interrupted",
+    "running": "is still running",
+}
+
+
+def search_page(result: Result) -> Page:
+    aim = "highest" if result.maximize else "lowest"
+    lead = (
+        f"{counted(result.evaluations, 'evaluation')} in {counted(result.space.dim, 'dimension')}, "
+        f"seeking the {aim} value. The search {ENDINGS.get(result.stopped, 'ended')}."
+    )
+    title = f"Search with {result.searcher.partition('(')[0]}"
+    if not result.evaluations:
+        return Page(title, lead, [], [])
+    digest = SearchDigest(result)
+    methods = f"Searcher {result.searcher}, seed {result.seed}, evoray {__version__}."
+    sections = [
+        *([_progress(digest), _parameters(digest)] if len(digest.best) else []),
+        _failures(digest),
+        _workers(digest),
+        Section("Methods and data", [methods, _history(digest)]),
+    ]
+    return Page(title, lead, _highlights(digest), sections, _cautions(result))
+
+
+def _highlights(digest: SearchDigest) -> list[Highlight]:
+    result = digest.result
+    if digest.several:
+        best = Highlight(f"{len(result.front_values):,}", "points on the Pareto front")
+    elif result.interval:
+        interval = f"95% interval {display(result.interval[0])} to {display(result.interval[1])}"
+        best = Highlight(f"{result.value:.6g}", "mean value of the best point", interval)
+    else:
+        found = digest.improvements["evaluation"].tail(1)
+        where = "".join(f"found at evaluation {number:,}" for number in found)
+        best = Highlight(f"{result.value:.6g}", "best value", where)
+    failed = f"{result.failures / result.evaluations:.1%} of all"
+    return [
+        best,
+        Highlight(f"{result.evaluations:,}", "evaluations"),
+        Highlight(f"{result.failures:,}", "failed", failed),
+        Highlight(f"{display(digest.seconds)} s", "from first to last", "pauses included"),
+    ]
+
+
+def _cautions(result: Result) -> list[str]:
+    if result.best is None:
+        return ["Every evaluation failed."]
+    return [] if result.feasible else ["No point met the constraints."]
+
+
+def _progress(digest: SearchDigest) -> Section:
+    result, shown = digest.result, len(digest.sample)
+    caption = f"Dots are a random {shown:,} of the evaluations." * (shown < result.evaluations)
+    if result.interval:
+        caption += " The objective is noisy, so the best single values are partly luck."
+    if digest.several:
+        caption += " Values are those of the first objective."
+    parts: list[Plot | Table | str] = [Plot("Convergence", plots.plot_convergence(digest), caption)]
+    if digest.several:
+        front = Plot("Pareto front", plots.plot_front(result), "Grey points are beaten by others.")
+        parts = [front, Table("front", "Points on the front", result.front, rows=10), *parts]
+    outcome = [name for name in digest.best.columns if name not in digest.parameters]
+    best = digest.best[[*outcome, *digest.best.columns.drop(outcome)]]
+    best = best.drop(columns=["status", "error"])
+    parts += [
+        Table("best", "The best evaluations", best, rows=10),
+        Table("improvements", "Every improvement", digest.improvements, rows=0),
+    ]
+    return Section("Progress", parts)
+
+
+def _parameters(digest: SearchDigest) -> Section:
+    caption = "The star is the best evaluation."
+    if len(digest.parameters) > plots.MAX_PARAMETERS:
+        caption += f" These are {plots.MAX_PARAMETERS} of {len(digest.parameters):,} parameters."
+    parts: list[Plot | Table | str] = [
+        Plot("Value against parameters", plots.plot_parameters(digest), caption)
+    ]
+    for name in plots.subset_parameters(digest)[:4]:
+        parts.append(Plot(f"Commonest items of {name}", plots.plot_items(digest, name)))
+    return Section("Parameters", parts)
+
+
+def _failures(digest: SearchDigest) -> Section:
+    if digest.failures.empty:
+        return Section("Failures", ["No evaluation failed."])
+    caption = "With the number of the first evaluation that failed in each way."
+    reasons = digest.failures.head(1000)
+    return Section("Failures", [Table("failures", "Commonest reasons", reasons, caption, rows=10)])
+
+
+def _workers(digest: SearchDigest) -> Section:
+    busy = "Busy is the share of the search's time that a worker spent in the objective."
+    return Section(
+        "Workers",
+        [
+            Plot("Use over time", plots.plot_workers(digest)),
+            Table("workers", counted(len(digest.workers), "worker"), digest.workers, busy, rows=16),
+        ],
+    )
+
+
+def _history(digest: SearchDigest) -> Table:
+    result = digest.result
+    if result.evaluations * (result.space.dim + 3) <= MAX_HISTORY_CELLS:
+        return Table("history", "Every evaluation", result.history, rows=0)
+    caption = "er.load_run(folder).history has them all."
+    sample = digest.sample.iloc[:: 1 + digest.sample.size // MAX_HISTORY_CELLS]
+    return Table("history_sample", "A sample of the evaluations", sample, caption, rows=0)

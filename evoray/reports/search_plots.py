@@ -1,0 +1,179 @@
+"""Plots of one search. A long search is drawn from a sample of its evaluations."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from evoray.errors import InputError
+from evoray.reports.classification_plots import name_rows
+from evoray.reports.figures import (
+    ACCENT,
+    HALF,
+    MUTED,
+    WARM,
+    WIDE,
+    canvas,
+    legend,
+    literal,
+    log_scale,
+    styled,
+)
+from evoray.reports.tables import display
+from evoray.search.result import Result
+from evoray.studies.search_digest import SearchDigest
+
+MAX_PARAMETERS, MAX_OPTIONS, MAX_FRONT_POINTS = 9, 8, 5000
+# Thousands of dots are far smaller as pixels than as shapes.
+DOTS = {"marker": ".", "linestyle": "", "markeredgewidth": 0, "rasterized": True}
+
+
+def _digest(result: Result | SearchDigest) -> SearchDigest:
+    return result if isinstance(result, SearchDigest) else SearchDigest(result)
+
+
+@styled
+def plot_convergence(result: Result | SearchDigest) -> Figure:
+    """Each evaluation's value, the best so far, and where evaluations failed."""
+    digest = _digest(result)
+    figure, axes = canvas(WIDE, 3.3)
+    ids, steps = digest.sample.index.to_numpy(), digest.improvements
+    axes.plot(ids, digest.values[ids], color=MUTED, **_dots(len(ids)))
+    positions = np.append(steps["evaluation"], digest.result.evaluations - 1)
+    best = np.append(steps["value"], steps["value"].iloc[-1] if len(steps) else np.nan)
+    axes.plot(positions, best, drawstyle="steps-post", color=ACCENT, linewidth=2)
+    failed = ids[digest.sample["status"] != "ok"]
+    if len(failed):
+        rug = {"transform": axes.get_xaxis_transform(), "color": WARM, "rasterized": True}
+        axes.plot(failed, np.full(len(failed), 0.98), "|", **rug)
+    names = ["Evaluation", "Best so far", "Failure"][: len(axes.lines)]
+    legend(axes, axes.lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    axes.set(xlabel="Evaluation", ylabel="Value", xmargin=0.01)
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    _fit_values(axes, np.append(digest.values[ids], best))
+    return figure
+
+
+@styled
+def plot_parameters(result: Result | SearchDigest, names: Sequence[str] | None = None) -> Figure:
+    """Value against each parameter; by default the nine that say most about it."""
+    digest = _digest(result)
+    names = [names] if isinstance(names, str) else names or digest.parameters[:MAX_PARAMETERS]
+    if unknown := set(names) - set(digest.parameters):
+        raise InputError(f"the search has no parameter named {unknown.pop()!r}")
+    rows = pd.concat([digest.best.head(1), digest.sample])
+    values = digest.values[rows.index]
+    rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
+    columns = 2 if len(names) == 4 else min(len(names), 3)
+    height = 0.15 + 2.4 * math.ceil(len(names) / columns)
+    figure = Figure((WIDE, height))
+    margins = {"left": 0.09, "right": 0.98, "top": 1 - 0.15 / height, "bottom": 0.55 / height}
+    grid = figure.add_gridspec(math.ceil(len(names) / columns), columns, hspace=0.35, **margins)
+    for position, name in enumerate(names):
+        axes = figure.add_subplot(grid[position])
+        _draw_parameter(axes, rows[name].rename(name), values)
+        _fit_values(axes, values)
+        axes.tick_params(labelsize=8, labelleft=position % columns == 0)
+        axes.set_ylabel("" if position % columns else "Value")
+    grid.update(wspace=0.1)
+    return figure
+
+
+def _draw_parameter(axes: Axes, column: pd.Series, values: np.ndarray) -> None:
+    label = literal(column.name)
+    if _holds_subsets(column):
+        column, label = column.map(len, na_action="ignore"), f"Size of {label}"
+    column = column.infer_objects()
+    if column.dtype.kind in "iuf":
+        x = column.to_numpy(float)
+    else:
+        texts = column.map(display)
+        options = sorted(texts.value_counts().index[:MAX_OPTIONS])
+        codes = texts.map({option: code for code, option in enumerate(options)}).to_numpy(float)
+        x = codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(codes))
+        labels = [literal(option or "(none)", 36 // len(options) + 2) for option in options]
+        axes.set_xticks(range(len(options)), labels)
+    axes.plot(x, values, color=ACCENT, **_dots(len(x)))
+    axes.plot(x[:1], values[:1], "*", color=WARM, markersize=11, markeredgecolor="white")
+    axes.set_xlabel(label)
+    if column.dtype.kind in "iuf":
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=bool((column.dropna() % 1 == 0).all())))
+        if _spans_decades(x, 300) and np.nanquantile(x, 0.2) < np.nanmax(x) / 30:
+            log_scale(axes, "x", ticks=5)
+
+
+def _holds_subsets(column: pd.Series) -> bool:
+    cells = column.dropna()
+    return cells.nunique() > MAX_OPTIONS if cells.map(type).eq(tuple).all() else False
+
+
+@styled
+def plot_items(result: Result | SearchDigest, name: str = "subset") -> Figure:
+    """The items that the hundred best subsets hold most often."""
+    subsets = _digest(result).best[name].dropna()
+    counts = Counter(item for subset in subsets for item in subset).most_common(20)
+    figure, axes = canvas(HALF, 4.2)
+    axes.barh(range(len(counts)), [count for _, count in counts], height=0.72, color=ACCENT)
+    name_rows(axes, [item for item, _ in counts])
+    axes.set(xlabel=f"Of the {len(subsets)} best subsets", ylabel="Item", ymargin=0.01)
+    axes.invert_yaxis()
+    return figure
+
+
+def subset_parameters(digest: SearchDigest) -> list[str]:
+    return [name for name in digest.parameters[:100] if _holds_subsets(digest.sample[name])]
+
+
+@styled
+def plot_front(result: Result) -> Figure:
+    """The Pareto front in the first two objectives; colour gives the third."""
+    if result.values.ndim == 1:
+        raise InputError("a Pareto front needs a search with several objectives")
+    figure, axes = canvas(WIDE, 4.0)
+    front = result.front_values
+    front = front[:: 1 + len(front) // MAX_FRONT_POINTS]
+    others = result.values[:: 1 + result.evaluations // MAX_FRONT_POINTS]
+    axes.plot(others[:, 0], others[:, 1], color=MUTED, **_dots(len(others)))
+    colours = front[:, 2] if front.shape[1] > 2 else ACCENT
+    dots = axes.scatter(front[:, 0], front[:, 1], 14, colours, lw=0, zorder=3, rasterized=True)
+    if front.shape[1] > 2:
+        figure.colorbar(dots, label="value_2")
+    axes.set(xlabel="value_0", ylabel="value_1")
+    return figure
+
+
+@styled
+def plot_workers(result: Result | SearchDigest) -> Figure:
+    """How many workers were evaluating, over time."""
+    digest = _digest(result)
+    figure, axes = canvas(WIDE, 2.2)
+    activity = digest.activity
+    edges = np.append(0, activity["seconds"])
+    axes.stairs(activity["workers"], edges, fill=True, color=ACCENT, alpha=0.75)
+    top = max(math.ceil(activity["workers"].max() - 0.01), 1)
+    axes.set(xlabel="Seconds", ylabel="Busy workers", xlim=(0, edges[-1]), ylim=(0, 1.05 * top))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.grid(axis="y")
+    return figure
+
+
+def _dots(count: int) -> dict:
+    return {**DOTS, "markersize": 7 if count < 300 else 4.5, "alpha": 0.6 if count < 300 else 0.35}
+
+
+def _spans_decades(values: np.ndarray, ratio: float) -> bool:
+    finite = values[np.isfinite(values)]
+    return len(finite) > 0 and 0 < finite.min() < finite.max() / ratio
+
+
+def _fit_values(axes: Axes, values: np.ndarray) -> None:
+    """A log axis for values that span decades, even if some reach zero."""
+    if not (values < 0).any() and _spans_decades(values[values > 0], 300):
+        log_scale(axes, "y", ticks=6)
+    axes.grid(axis="y")

@@ -1,0 +1,147 @@
+"""Run searchers on problems with equal budgets and paired seeds."""
+
+import platform
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from evoray._version import __version__
+from evoray.cluster import run_tasks
+from evoray.errors import InputError, check_count
+from evoray.search.identity import identify
+from evoray.search.spaces import as_space
+from evoray.storage import RunFolder, fingerprint
+from evoray.studies import bias
+from evoray.studies.comparison_records import Records
+from evoray.studies.comparison_result import Comparison, Entry
+from evoray.studies.contenders import as_contenders, describe
+from evoray.studies.problems import Factory, as_factories, build
+from evoray.studies.trial import run_trial
+
+MAX_RUNS = 1_000_000
+
+
+def compare(
+    searchers: Any,
+    problems: Any,
+    budget: int | Callable[[int], int] = 1000,
+    repeats: int = 20,
+    seed: int = 0,
+    *,
+    alpha: float = 0.05,
+    check_bias: bool = False,
+    cluster: str = "auto",
+    run_dir: Any = None,
+) -> Comparison:
+    """Run every searcher on every problem `repeats` times, with `budget` evaluations a run.
+
+    A searcher is a name, a configured object, or another library's optimizer as a function
+    `run(func, lower, upper, budget, seed)`. A problem is an `(objective, space)` pair, a
+    `Problem`, a `GeneSelection` or one of `bbob()`. Give either as a dict to choose the names.
+    `budget` may be a function of a problem's dimension. `check_bias` adds `origin_bias`.
+
+    With `run_dir`, each finished run is kept: the same call resumes, and may raise `repeats`.
+    """
+    check_count("repeats", repeats)
+    seed = check_count("seed", seed, 0)
+    if not isinstance(alpha, Real) or not 0 < alpha < 1:
+        raise InputError(f"alpha is the tests' level, between 0 and 1, not {alpha!r}")
+    named, factories = as_contenders(searchers), as_factories(problems)
+    _check_names("searcher", [name for name, _ in named])
+    if len(named) * len(factories) * repeats > MAX_RUNS:
+        raise InputError(f"a comparison has at most {MAX_RUNS:,} runs; lower repeats")
+    entries = [_entry(name, factory, budget) for name, factory in factories]
+    _check_names("problem", [entry.name for entry in entries])
+    contenders = dict(named)
+    descriptions = [describe(contender) for contender in contenders.values()]
+    plan = Comparison(
+        [*contenders], entries, int(repeats), seed, {}, float(alpha), descriptions, _versions()
+    )
+    makers = [factory for _, factory in factories]
+
+    with _open(run_dir, plan, contenders, makers) as folder:
+        records = folder and Records(folder)
+        if records:
+            records.write_plan(plan)
+        results = records.read() if records else {}
+        # Whole repeats finish first, so that an interrupted study can already be read.
+        order = np.ndindex(repeats, len(entries), len(contenders))
+        positions = [(problem, searcher, repeat) for repeat, problem, searcher in order]
+        pending = [position for position in positions if position not in results]
+        trial = partial(run_trial, named, makers, entries, seed)
+        for index, run in run_tasks(trial, pending, cluster=cluster, progress="runs"):
+            results[pending[index]] = run
+            if records:
+                records.append(pending[index], run)
+        comparison = replace(plan, results={position: results[position] for position in positions})
+        if check_bias:
+            where = folder and folder.sub("bias")
+            comparison.bias = origin_bias(contenders, seed=seed, cluster=cluster, run_dir=where)
+        if records:
+            records.finish(comparison)
+    return comparison
+
+
+def origin_bias(
+    searchers: Any,
+    budget: int = bias.BUDGET,
+    seed: int = 0,
+    *,
+    cluster: str = "auto",
+    run_dir: Any = None,
+) -> pd.DataFrame:
+    """Whether each searcher does better when the optimum is at the origin or the box's centre."""
+    study = partial(compare, budget=budget, repeats=bias.REPEATS, seed=seed, cluster=cluster)
+    probed = [
+        study(searchers, bias.probes(place), run_dir=run_dir and f"{run_dir}/{place}")
+        for place in bias.PLACES
+    ]
+    return bias.bias_table(probed)
+
+
+def _entry(name: str | None, factory: Factory, budget: int | Callable[[int], int]) -> Entry:
+    problem = build(factory, 0, 0)
+    dim = as_space(problem.space).dim
+    evaluations = check_count("budget", budget(dim) if callable(budget) else budget)
+    name = name or problem.name or describe(problem.objective)
+    return Entry(str(name), dim, evaluations, bool(problem.maximize), problem.measure)
+
+
+def _check_names(what: str, names: Sequence[str]) -> None:
+    if not names:
+        raise InputError(f"there is no {what} to compare")
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"two {what}s are named {name!r}; pass a dict to give each its own name")
+
+
+def _open(run_dir: Any, plan: Comparison, contenders: dict, factories: list[Factory]) -> Any:
+    if run_dir is None:
+        return nullcontext()
+    searchers = {name: fingerprint(identify(searcher)) for name, searcher in contenders.items()}
+    problems = {
+        entry.name: fingerprint(identify(factory), as_space(build(factory, 0, 0).space).describe())
+        for entry, factory in zip(plan.entries, factories, strict=True)
+    }
+    settings = {
+        "list of searchers": list(searchers),
+        "list of problems": list(problems),
+        "fingerprint of the searcher": searchers,
+        "fingerprint of the problem": problems,
+        "budget": [entry.budget for entry in plan.entries],
+        "seed": plan.seed,
+    }
+    return RunFolder.open(run_dir, kind="compare", settings=settings)
+
+
+def _versions() -> dict[str, str]:
+    libraries = {"NumPy": np.__version__, "SciPy": scipy.__version__}
+    return {"evoray": __version__, "Python": platform.python_version(), **libraries}

@@ -1,0 +1,63 @@
+"""A comparison in its run folder: the plan as JSON, and a journal record for each run."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evoray.errors import StorageError
+from evoray.storage import RunFolder
+from evoray.studies.anytime import Trace
+from evoray.studies.comparison_result import Comparison, Entry, Run
+
+PLAN, BIAS = "comparison.json", "bias.json"
+_PLANNED = "searchers", "descriptions", "repeats", "seed", "alpha", "versions"
+
+Position = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Records:
+    folder: RunFolder
+
+    def write_plan(self, plan: Comparison) -> None:
+        stored = {name: getattr(plan, name) for name in _PLANNED}
+        entries = [entry._asdict() for entry in plan.entries]
+        self.folder.write_json(PLAN, {**stored, "entries": entries})
+
+    def append(self, position: Position, run: Run) -> None:
+        meta = {"position": position, **run._asdict(), "trace": None}
+        self.folder.append(meta, **run.trace._asdict())
+
+    def finish(self, comparison: Comparison) -> None:
+        if comparison.bias is not None:
+            self.folder.write_json(BIAS, comparison.bias.to_dict("list"))
+        self.folder.write_json("result.json", comparison.summary())
+
+    def read(self) -> dict[Position, Run]:
+        runs = {}
+        for meta, arrays in self.folder.records():
+            fields: dict[str, Any] = {name: meta[name] for name in Run._fields}
+            fields = {name: math.nan if value is None else value for name, value in fields.items()}
+            runs[tuple(meta["position"])] = Run(**{**fields, "trace": Trace(**arrays)})
+        return runs
+
+
+def load_comparison(location: Any) -> Comparison:
+    """The comparison in a run folder. Of an unfinished one, the repeats that are complete."""
+    folder = RunFolder.read(location)
+    if folder.kind != "compare":
+        raise StorageError(f"{location} holds a run of {folder.kind}, not a comparison")
+    stored, runs = folder.read_json(PLAN), Records(folder).read()
+    entries = [Entry(**entry) for entry in stored["entries"]]
+    counts = np.bincount([repeat for *_, repeat in runs], minlength=stored["repeats"] + 1)
+    complete = counts == len(entries) * len(stored["searchers"])
+    repeats = min(int(np.append(complete, False).argmin()), stored["repeats"])
+    if repeats == 0:
+        raise StorageError(f"the comparison in {location} has not finished a repeat yet; resume it")
+    results = {position: run for position, run in runs.items() if position[2] < repeats}
+    planned = Comparison(entries=entries, results=results, **{n: stored[n] for n in _PLANNED})
+    bias = pd.DataFrame(folder.read_json(BIAS)) if folder.exists(BIAS) else None
+    return replace(planned, repeats=repeats, missing_repeats=planned.repeats - repeats, bias=bias)

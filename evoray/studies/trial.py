@@ -1,0 +1,96 @@
+"""One run of a comparison: one searcher on one problem, with that repeat's seed."""
+
+import math
+import time
+import zlib
+
+import numpy as np
+
+from evoray.errors import InputError, ObjectiveError
+from evoray.search.engine import Engine
+from evoray.search.history import History
+from evoray.search.objective import Objective
+from evoray.search.outcomes import VIOLATION
+from evoray.search.result import Result
+from evoray.search.settings import Settings
+from evoray.searchers.protocol import Searcher
+from evoray.studies.anytime import ERROR_TARGETS, Trace
+from evoray.studies.comparison_result import Entry, Run
+from evoray.studies.contenders import Contender
+from evoray.studies.foreign import Allowance, evaluate_batch
+from evoray.studies.problems import Factory, Problem, build
+
+
+def paired_seed(seed: int, problem: str, repeat: int) -> int:
+    """It goes by the problem's name, so adding or reordering problems changes no other run."""
+    entropy = [seed, zlib.crc32(problem.encode()), repeat]
+    return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
+
+
+def run_trial(
+    contenders: list[tuple[str, Contender]],
+    factories: list[Factory],
+    entries: list[Entry],
+    study_seed: int,
+    position: tuple[int, int, int],
+) -> Run:
+    (name, contender), entry, repeat = contenders[position[1]], entries[position[0]], position[2]
+    seed = paired_seed(study_seed, entry.name, repeat)
+    problem = build(factories[position[0]], repeat, seed)
+    started = time.perf_counter()
+    try:
+        history = _search(contender, problem, entry.budget, seed)
+        # Later on this is one run's bad luck; at the start it is more likely a broken objective.
+        if history.best is None and repeat == 0:
+            raise ObjectiveError(f"all evaluations failed. The first: {history.errors[0]}")
+        return _scored(problem, history, seed, time.perf_counter() - started)
+    except (InputError, ObjectiveError) as error:
+        raise type(error)(f"{name} on {entry.name}: {error}") from error
+
+
+def _search(contender: Contender, problem: Problem, budget: int, seed: int) -> History:
+    """The run that `minimize` makes with this seed, less its workers, journal and progress bar."""
+    given = problem.constraints
+    constraints = [given] if callable(given) else list(given or [])
+    settings = Settings.checked(
+        problem.space,
+        contender if isinstance(contender, Searcher) else "random",  # a stand-in, never run
+        budget,
+        seed,
+        maximize=problem.maximize,
+        populations=1,
+        noisy=False,
+        start=None,
+        constrained=bool(constraints),
+    )
+    objective = Objective(problem.objective, settings, problem.vectorized, constraints, ())
+    if not isinstance(contender, Searcher):
+        return Allowance(objective, settings).spend_with(contender)
+    engine = Engine(settings)
+    while not engine.stopped:
+        try:
+            engine.commit()
+            batches = engine.propose()
+        except ObjectiveError:  # Nothing gave a value; the history says why.
+            break
+        for first, points in batches:
+            evaluate_batch(objective, engine.history, first, points)
+    return engine.history
+
+
+def _scored(problem: Problem, history: History, seed: int, seconds: float) -> Run:
+    result = Result(history, "", seed, "budget")
+    if result.values.ndim > 1:
+        raise InputError("a comparison takes problems with one objective")
+    sign = -1 if problem.maximize else 1
+    feasible = history.table[: result.evaluations, VIOLATION] == 0
+    losses = np.where(feasible, sign * result.values, np.nan)
+    value = score = result.value if result.feasible else math.nan
+    if problem.optimum is not None:
+        losses = np.maximum(losses - sign * problem.optimum, ERROR_TARGETS[-1])
+        score = float(np.maximum(sign * (value - problem.optimum), ERROR_TARGETS[-1]))
+        if sign * (value - problem.optimum) < -1e-3 * max(1, abs(problem.optimum)):
+            raise InputError(f"it found {value:g}, which beats the optimum {problem.optimum:g}")
+    elif problem.judge is not None and result.feasible:
+        score = float(problem.judge(result.best))
+    return Run(seed, value, score, result.evaluations, result.failures, seconds, Trace.of(losses))
