@@ -1,6 +1,7 @@
 """CMA-ES, restarted with a growing population (Auger and Hansen, 2005)."""
 
 import math
+from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +12,15 @@ from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
 
-MARGIN = 0.05
-MAX_GROWTH = 256
+LARGEST_GROWN = 2000
 
 
 def usual_population(dim: int) -> int:
     return 4 + int(3 * math.log(dim))
+
+
+def grown(size: int, factor: float = 2) -> int:
+    return max(size, min(int(size * factor), LARGEST_GROWN))
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class CMAES:
     """
 
     population: int | None = None
-    sigma: float = 0.2
+    sigma: float = 0.15
     growth: float = 2.0
 
     def __post_init__(self) -> None:
@@ -38,15 +42,14 @@ class CMAES:
         check_between("growth", self.growth, 1, 10)
 
     def run(self, task: Task) -> Proposals:
-        size = first_size = self.population or usual_population(task.dim)
+        size = self.population or usual_population(task.dim)
+        centre, record = random_centre(task), math.inf
         if len(task.start):
             losses = yield task.start.copy()
             centre = task.start[losses.argmin()]
-            yield from converge(task, centre, self.sigma, size)
-            size = int(size * self.growth)
         while True:
-            yield from converge(task, random_centre(task), self.sigma, size)
-            size = min(int(size * self.growth), MAX_GROWTH * first_size)
+            record = min(record, (yield from converge(task, centre, self.sigma, size, record)))
+            centre, size = random_centre(task), grown(size, self.growth)
 
 
 def random_centre(task: Task) -> np.ndarray:
@@ -55,67 +58,52 @@ def random_centre(task: Task) -> np.ndarray:
     return np.where(task.space.unordered, point, 0.1 + 0.8 * point)
 
 
-def converge(task: Task, centre: np.ndarray, sigma: float, size: int) -> Proposals:
-    """One run of CMA-ES from `centre`, until it has nothing more to gain."""
+def converge(
+    task: Task, centre: np.ndarray, sigma: float, size: int, record: float = math.inf
+) -> Generator[np.ndarray, np.ndarray, float]:
+    """One run from `centre`, until it settles or clearly will not beat the loss `record`."""
     rng, unordered = task.rng, Unordered(task)
     ordered = np.flatnonzero(~task.space.unordered)
-    gaussian = Gaussian(unfold(centre[ordered]), sigma, size) if len(ordered) else None
+    gaussian = Gaussian(centre[ordered], sigma, size) if len(ordered) else None
     levels = task.space.levels[ordered]
-    # Without a floor on their spread, integers freeze long before the reals have settled.
-    jitter = np.where(levels > 0, 1 / np.maximum(levels, 1), 0) if levels.any() else None
-    elite, elite_losses = centre[None], np.array([np.inf])
-    points = task.space.sample(rng, size)
+    level_widths = np.where(levels > 0, 1 / np.maximum(levels, 1), 0)
+    elite, elite_losses = centre[None], np.array([math.inf])
+    window = 10 + (20 * task.dim + 100 * len(unordered.columns)) // size
     bests: list[float] = []
-    while True:
+    while not _has_stalled(bests, window, record):
+        points = np.empty((size, task.dim))
         if gaussian:
-            points[:, ordered] = fold(gaussian.sample(rng))
-        if jitter is not None:
-            moves = rng.choice([-1, 1], (size, len(ordered))) * jitter
-            points[:, ordered] += moves * (rng.random(moves.shape) < 0.2 / len(ordered))
-        if len(unordered.columns) and bests:
-            unordered.vary(points, *elite[rng.integers(len(elite), size=(2, size))])
-        losses = yield points.clip(0, 1)
+            points[:, ordered] = gaussian.sample(rng)
+        if levels.any():
+            # Without these hops, integers freeze long before the reals have settled.
+            draws = rng.uniform(-1, 1, (size, len(ordered)))
+            hops = np.sign(draws) * level_widths * (np.abs(draws) < 0.2 / np.count_nonzero(levels))
+            points[:, ordered] = np.clip(points[:, ordered] + hops, 0, 1)
         if len(unordered.columns):
+            parents, donors = elite[rng.integers(len(elite), size=(2, size))]
+            changes = task.dim if elite_losses[0] == math.inf and not len(task.start) else 1
+            losses = yield unordered.vary(points, parents, donors, changes=changes)
             elite, elite_losses = fittest(
                 np.concatenate([points, elite]), np.concatenate([losses, elite_losses]), size // 3
             )
+        else:
+            losses = yield points
         bests.append(float(losses.min()))
         if gaussian:
-            gaussian.update(losses.argsort(kind="stable"))
-            deviations = gaussian.deviations
-            if not 1e-13 < deviations.max() < 10 or gaussian.scales.min() < 1e-8 * gaussian.scales.max():
-                return
-        if _stagnant(bests, 10 + 30 * task.dim // size + 20 * len(unordered.columns)):
-            return
+            gaussian.update(losses)
+            if gaussian.is_degenerate:
+                break
+    return min(bests)
 
 
-def _stagnant(bests: list[float], window: int) -> bool:
+def _has_stalled(bests: list[float], window: int, record: float) -> bool:
     """Whether the generations' best losses have gone flat, or stopped falling."""
-    if len(bests) < window or len(bests) % 5:
+    if len(bests) < window or len(bests) % 3:
         return False
-    recent = bests[-window:]
-    low, high = min(recent), max(recent)
-    if low == high or high - low <= 1e-13 * abs(low):
+    low, high = min(bests[-window:]), max(bests[-window:])
+    if low == high or high - low <= max(1e-12 * abs(low), 0.01 * (low - record)):
         return True
-    span = max(2 * window, len(bests) // 5)
-    return len(bests) >= 2 * span and bool(
-        np.median(bests[-span // 2 :]) >= np.median(bests[-2 * span : -span])
-    )
-
-
-def fold(points: np.ndarray) -> np.ndarray:
-    """Mirror all of space into the cube, smoothly, so that an optimum on a wall is a bowl."""
-    if points.min() >= MARGIN and points.max() <= 1 - MARGIN:
-        return points
-    width = 1 + 2 * MARGIN
-    mirrored = width - np.abs((points + MARGIN) % (2 * width) - width)
-    wall = np.minimum(mirrored, width - mirrored)
-    gap = np.where(wall < 2 * MARGIN, wall**2 / (4 * MARGIN), wall - MARGIN)
-    return np.where(mirrored < width / 2, gap, 1 - gap)
-
-
-def unfold(point: np.ndarray) -> np.ndarray:
-    """The inverse of `fold`."""
-    gap = np.minimum(point, 1 - point)
-    gap = np.where(gap < MARGIN, np.sqrt(4 * MARGIN * gap) - MARGIN, gap)
-    return np.where(point < 0.5, gap, 1 - gap)
+    span = max(window, len(bests) // 10)
+    if len(bests) < 4 * span:
+        return False
+    return sorted(bests[-span:])[span // 2] >= sorted(bests[-4 * span : -2 * span])[span]

@@ -7,9 +7,12 @@ import numpy as np
 FULL_COVARIANCE_DIM = 100
 """Above this only variances adapt: a full matrix needs about dim**2 evaluations to learn."""
 
+WIDEST = 0.3
+"""A wider spread along a coordinate of the cube only piles samples on its walls."""
+
 
 class Gaussian:
-    """A normal distribution that moves, scales and turns towards its best samples."""
+    """A normal distribution, clipped to the cube, that moves, scales and turns towards its best samples."""
 
     def __init__(self, mean: np.ndarray, sigma: float, size: int) -> None:
         dim = len(mean)
@@ -43,12 +46,17 @@ class Gaussian:
         self.refresh = max(1, int(0.5 / (dim * (self.rank_one + self.rank_mu))))
 
     @property
-    def deviations(self) -> np.ndarray:
-        """The standard deviation along each coordinate."""
-        return self.sigma * np.sqrt(self.covariance.diagonal() if self.full else self.covariance)
+    def is_degenerate(self) -> bool:
+        """Whether it has shrunk or flattened past any use."""
+        longest = self.scales.max()
+        return self.sigma * longest < 1e-13 or self.scales.min() < 1e-7 * longest
 
     def sample(self, rng: np.random.Generator) -> np.ndarray:
         dim = len(self.mean)
+        variances = self.covariance.diagonal() if self.full else self.covariance
+        deviations = self.sigma * np.sqrt(variances)
+        # A mean just outside a wall puts most samples exactly on it, yet can still come back.
+        self.mean = self.mean.clip(-2 * deviations, 1 + 2 * deviations)
         normals = rng.standard_normal((self.size, dim))
         if self.full:
             normals = _orthogonal(normals, rng)
@@ -56,10 +64,22 @@ class Gaussian:
         self._steps = normals * self.scales
         if self.full:
             self._steps = self._steps @ self.axes.T
-        return self.mean + self.sigma * self._steps
+        points = self.mean + self.sigma * self._steps
+        inside = points.clip(0, 1)
+        self._overshoots = (((points - inside) / deviations) ** 2).sum(axis=1)
+        return inside
 
-    def update(self, order: np.ndarray) -> None:
-        """Learn from the last sample, given its indices from best to worst."""
+    def _order(self, losses: np.ndarray) -> np.ndarray:
+        """Best first. Clipping makes the outside flat, so overshooting a wall costs rank."""
+        if self._overshoots.any():
+            walls = max(int(np.count_nonzero((self.mean < 0) | (self.mean > 1))), 1)
+            ranks = np.sort(losses).searchsorted(losses)
+            losses = ranks + 0.1 * self.size * self._overshoots / walls
+        return losses.argsort(kind="stable")
+
+    def update(self, losses: np.ndarray) -> None:
+        """Learn from the losses of the last sample."""
+        order = self._order(losses)
         dim, parents = len(self.mean), self.parents
         normals, steps = self._normals[order], self._steps[order]
         shift = self.weights[:parents] @ steps[:parents]
@@ -83,15 +103,18 @@ class Gaussian:
         kept = 1 - self.rank_one * (1 - (not steady) * gain) - weights.sum()
         weights[parents:] *= dim / (normals[parents:] ** 2).sum(axis=1)  # (46)
         self.covariance *= kept  # (47)
-        if not self.full:
+        if self.full:
+            self.covariance += self.rank_one * self.path[:, None] * self.path
+            self.covariance += (steps.T * weights) @ steps
+            if self.generation % self.refresh == 0:
+                variances, self.axes = np.linalg.eigh(self.covariance)
+                self.scales = np.sqrt(np.maximum(variances, 1e-18 * variances[-1]))
+            widest = math.sqrt(self.covariance.diagonal().max())
+            self.sigma = min(self.sigma, WIDEST / widest)
+        else:
             self.covariance += self.rank_one * self.path**2 + weights @ steps**2
+            self.covariance = self.covariance.clip(1e-300, (WIDEST / self.sigma) ** 2)
             self.scales = np.sqrt(self.covariance)
-            return
-        self.covariance += self.rank_one * self.path[:, None] * self.path
-        self.covariance += (steps.T * weights) @ steps
-        if self.generation % self.refresh == 0:
-            variances, self.axes = np.linalg.eigh(self.covariance)
-            self.scales = np.sqrt(np.maximum(variances, 1e-18 * variances[-1]))
 
 
 def _orthogonal(normals: np.ndarray, rng: np.random.Generator) -> np.ndarray:

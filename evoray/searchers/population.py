@@ -1,6 +1,11 @@
 """Steps that population searchers share."""
 
+import math
+
 import numpy as np
+
+DRAW_LEVELS = 2**16
+BLOCK = 16_384
 
 
 def fittest(points: np.ndarray, losses: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -39,3 +44,15 @@ def has_collapsed(points: np.ndarray, tolerance: float = 1e-11) -> bool:
     if abs(first[0] - points[-1, 0]) > tolerance:
         return False
     return bool(np.abs(points - first).max() <= tolerance)
+
+
+def coarse_draws(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Uniform whole numbers below DRAW_LEVELS: four come for the price of one float."""
+    count = math.prod(shape)
+    return rng.bit_generator.random_raw(count // 4 + 1).view(np.uint16)[:count].reshape(shape)
+
+
+def blocks(points: np.ndarray) -> list[slice]:
+    """Runs of rows small enough for a chain of array steps to stay in the processor's cache."""
+    rows = max(BLOCK // points.shape[1], 1)
+    return [slice(first, first + rows) for first in range(0, len(points), rows)]
