@@ -108,6 +108,16 @@ def draw_seed(random_state: Any) -> int:
         raise InputError(f"a seed is a whole number from 0 up, not {random_state!r}") from error
 
 
+def seeded(model: Any, seed: int) -> Any:
+    """Set each `random_state` of `model` and its parts that is None, which would be global."""
+    unset = [
+        key
+        for key, value in sorted(model.get_params().items())
+        if key.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return model.set_params(**{key: draw_seed([seed, i]) for i, key in enumerate(unset)})
+
+
 def name_list(names: Any, limit: int = 6) -> str:
     """The first few names, quoted, for a message."""
     shown = ", ".join(repr(str(name)) for name in names[:limit])

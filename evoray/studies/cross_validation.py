@@ -80,7 +80,7 @@ def design_folds(
 def open_run(
     location: Any, kind: str, settings: Callable[[], dict[str, Any]]
 ) -> AbstractContextManager[RunFolder | None]:
-    """The run folder, or None when no location is given; only then is hashing the data spared."""
+    """The run folder, or None without a location. `settings` is lazy, since it hashes the data."""
     if location is None:
         return nullcontext()
     return RunFolder.open(location, kind=kind, settings=settings())

@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing
 
 from evoray.errors import InputError
 from evoray.models.folds import fit_with_groups
-from evoray.models.validation import as_input_errors, draw_seed
+from evoray.models.validation import as_input_errors, seeded
 from evoray.storage import fingerprint
 from evoray.studies.cross_validation import (
     Design,
@@ -50,10 +50,7 @@ def evaluate(
     design = design_folds(X, y, groups, folds, repeats, seed, positive)
 
     def settings() -> dict[str, Any]:
-        return {
-            "model": fingerprint(prepare_model(model, seed, "inline", everywhere=True)),
-            **design_settings(design, X),
-        }
+        return {"model": fingerprint(model), **design_settings(design, X)}
 
     name = type(model[-1] if isinstance(model, Pipeline) else model).__name__
     X = X.tocsr() if hasattr(X, "tocsr") else X
@@ -78,16 +75,14 @@ def design_settings(design: Design, X: Any) -> dict[str, Any]:
     }
 
 
-def prepare_model(model: Any, seed: int, cluster: str, everywhere: bool = False) -> Any:
+def prepare_model(model: Any, seed: int, cluster: str) -> Any:
     """A copy whose unset seeds are set, and which stays off Ray if its study must."""
-    changes: dict[str, Any] = {}
-    for key, value in model.get_params().items():
-        parameter = key.rpartition("__")[2]
-        if parameter == "random_state" and value is None:
-            changes[key] = draw_seed([seed, len(key)])
-        elif parameter == "cluster" and cluster == "inline" and (everywhere or value == "auto"):
-            changes[key] = "inline"
-    return clone(model).set_params(**changes)
+    inline = {
+        key: "inline"
+        for key, value in model.get_params().items()
+        if key.rpartition("__")[2] == "cluster" and value == "auto"
+    }
+    return seeded(clone(model), seed).set_params(**(inline if cluster == "inline" else {}))
 
 
 def _predict_fold(

@@ -106,7 +106,7 @@ def _background(values: np.ndarray) -> float:
     """A level, in the data's own units, below which differences are mostly noise."""
     some = values[:: max(values.size // 500_000, 1)]
     positive = some[some > 0]
-    return float(np.quantile(positive, 0.25)) if len(positive) else 1.0
+    return float(np.median(positive)) if len(positive) else 1.0
 
 
 def _refuse_negative_counts(values: np.ndarray) -> None:

@@ -1,0 +1,104 @@
+"""Gene panels against the lasso and the usual GA recipe, on unseen samples."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+from sklearn.feature_selection import f_classif
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+
+import evoray as er
+from benchmarks.common import DATA, publish
+from evoray.studies.cross_validation import FoldPrediction, cross_validate, design_folds
+from evoray.studies.panel_baselines import lasso_genes, logistic_probabilities
+
+GENES = 20
+SMALLEST_CLASS = 7
+SETS = {
+    "tuning": [
+        "colon_alon",
+        "golub_train",
+        "golub_test",
+        "breast_gravier",
+        "stjude_yeoh",
+        "sarcoma_nakayama",
+        "all_chiaretti",
+    ],
+    "confirmation": [
+        "breast_vantveer_train",
+        "breast_vantveer_test",
+        "lung_gordon",
+        "lung_bhattacharjee",
+        "mll_armstrong",
+        "srbct_khan",
+        "cns_pomeroy",
+    ],
+}
+METHOD = """
+Balanced accuracy (%) on unseen samples, 3 x 5-fold cross-validation, at most 20 genes, classes
+under 7 samples left out. All methods share the folds and `ExpressionScaler`. "Lasso" follows the
+class-balanced least-squares (group) lasso path over all genes, and "L1 logistic" the one-against-
+rest logistic path over the 2,000 best by F-test; both stop at 20 genes and are refitted by
+logistic regression. "GA recipe" is a GA with 5-NN fitness and classifier on the 200 best by
+F-test. `PanelClassifier`'s design and constants were chosen on the tuning sets (with other folds)
+and on a single-cell table; the confirmation sets played no part in that.
+"""
+
+
+def l1_logistic_genes(values, codes):
+    targets = [codes == label for label in range(codes.max() + 1)][codes.max() == 1 :]
+    model = LogisticRegression(
+        l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, random_state=0
+    )
+    for strength in np.geomspace(2.5, 2500, 32) / len(codes):
+        fits = [model.set_params(C=strength).fit(values, target).coef_[0] for target in targets]
+        sizes = np.linalg.norm(fits, axis=0)
+        if np.count_nonzero(sizes) >= GENES:
+            break
+    return np.argsort(-sizes)[: min(GENES, np.count_nonzero(sizes))]
+
+
+def predict_fold(values, codes, scale, train, test):
+    panel = er.models.PanelClassifier(GENES, scale=scale, cluster="inline")
+    y = codes[train]
+    chances = {"PanelClassifier": panel.fit(values[train], y).predict_proba(values[test])}
+    seen, unseen = (
+        panel.scaler_.transform(values[rows])[:, panel.scaler_.varying_] for rows in (train, test)
+    )
+    with warnings.catch_warnings(action="ignore"):
+        ranked = np.argsort(-f_classif(seen, y)[0])
+        logistic = ranked[l1_logistic_genes(seen[:, ranked[:2000]], y)]
+    for name, genes in {"Lasso": lasso_genes(seen, y, GENES), "L1 logistic": logistic}.items():
+        chances[name] = logistic_probabilities(seen[:, genes], y, unseen[:, genes])
+    search = er.models.SearchSelector("ga", "knn", GENES, start="random", cluster="inline")
+    genes = ranked[:200][search.fit(seen[:, ranked[:200]], y).get_support()]
+    neighbours = KNeighborsClassifier().fit(seen[:, genes], y)
+    chances["GA recipe"] = neighbours.predict_proba(unseen[:, genes])
+    return {name: FoldPrediction.from_probabilities(each) for name, each in chances.items()}
+
+
+def measure(name):
+    data = er.datasets.read(DATA / "tables" / f"{name}.csv.gz")
+    data = data.subset((data.y.map(data.y.value_counts()) >= SMALLEST_CLASS).to_numpy())
+    design = design_folds(data.X, data.y, None, folds=5, repeats=3, seed=0)
+    task = partial(predict_fold, data.X.to_numpy(), design.truth, data.scale)
+    results = cross_validate(task, design, "inline")
+    return {model: 100 * each.scores["balanced_accuracy"] for model, each in results.items()}
+
+
+def row(label, scores):
+    means = {model: np.mean([each[model] for each in scores]) for model in scores[0]}
+    return {"Data": label, **{model: f"{mean:.1f}" for model, mean in means.items()}}
+
+
+def main():
+    scores = {name: measure(name) for names in SETS.values() for name in names}
+    means = [row(f"Mean, {part} sets", [scores[n] for n in names]) for part, names in SETS.items()]
+    means.append(row("Mean, all sets", list(scores.values())))
+    each = [row(f"{n} ({part})", [scores[n]]) for part, names in SETS.items() for n in names]
+    publish("Gene panel accuracy", METHOD, means, each)
+
+
+if __name__ == "__main__":
+    main()

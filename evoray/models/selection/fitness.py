@@ -1,0 +1,153 @@
+"""The cross-validated score of a subset of columns: compiled where possible, or by scikit-learn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import check_scoring
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
+
+from evoray.errors import InputError
+from evoray.models.folds import as_splits, fit_with_groups
+from evoray.models.validation import as_input_errors
+
+NAMED_ESTIMATORS = {
+    "ridge": RidgeClassifier(class_weight="balanced"),
+    "knn": KNeighborsClassifier(),
+    "svm": LinearSVC(class_weight="balanced"),
+}
+# The parameters that a kernel honours, or that leave the exact solution as it is.
+COMPILED_PARAMETERS = {
+    RidgeClassifier: {"alpha", "class_weight", "random_state"},
+    KNeighborsClassifier: {"n_neighbors", "algorithm", "n_jobs"},
+    LinearSVC: {"C", "class_weight", "dual", "tol", "max_iter", "random_state"},
+}
+TIE_BREAK = 1e-10
+
+
+def fitness_estimator(fitness: Any, fold_of: np.ndarray) -> BaseEstimator:
+    """The estimator that a name stands for, or a copy of the one given."""
+    if hasattr(fitness, "fit") and not isinstance(fitness, type):
+        return clone(fitness)
+    if not isinstance(fitness, str) or fitness not in NAMED_ESTIMATORS:
+        names = ", ".join(NAMED_ESTIMATORS)
+        raise InputError(f"fitness must be {names} or a scikit-learn estimator, not {fitness!r}")
+    estimator = clone(NAMED_ESTIMATORS[fitness])
+    if fitness == "knn":
+        estimator.set_params(n_neighbors=min(5, max(_smallest_training_fold(fold_of) // 2, 1)))
+    return estimator
+
+
+def is_compiled(estimator: Any, scoring: Any) -> bool:
+    honoured = COMPILED_PARAMETERS.get(type(estimator))
+    if honoured is None or scoring not in ("accuracy", "balanced_accuracy"):
+        return False
+    given, defaults = estimator.get_params(), type(estimator)().get_params()
+    return (
+        all(given[name] == defaults[name] for name in defaults.keys() - honoured)
+        and given.get("class_weight") in (None, "balanced")
+        and np.isscalar(given.get("alpha", 1))
+    )
+
+
+class CompiledFitness:
+    """A vectorised objective: `cross_val_score(...).mean()` for each subset of a batch.
+
+    Scores move in steps, so equal ones are ordered by their margins, in the tenth decimal.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        values: np.ndarray,
+        codes: np.ndarray,
+        fold_of: np.ndarray,
+        scoring: str = "balanced_accuracy",
+    ) -> None:
+        with as_input_errors():
+            estimator._validate_params()
+        self.kind = type(estimator)
+        folds, classes = int(fold_of.max()) + 1, int(codes.max()) + 1
+        cell = fold_of * classes + codes
+        tested = np.bincount(cell, minlength=folds * classes).reshape(folds, classes)
+        if scoring == "accuracy":
+            credit = 1 / (folds * tested.sum(axis=1)[fold_of])
+        else:
+            credit = 1 / (folds * (tested > 0).sum(axis=1)[fold_of] * tested[fold_of, codes])
+
+        if self.kind is KNeighborsClassifier:
+            if estimator.n_neighbors > (fewest := _smallest_training_fold(fold_of)):
+                raise InputError(f"n_neighbors is more than a training fold's {fewest} samples")
+            order = np.arange(len(codes))
+            self.arguments = (codes, fold_of, credit, classes, estimator.n_neighbors)
+        else:
+            order = np.argsort(cell, kind="stable")
+            trained = tested.sum(axis=0) - tested
+            weights = np.ones(trained.shape)
+            if estimator.class_weight == "balanced":
+                weights = trained.mean(axis=1, keepdims=True) / trained.clip(min=1)
+            penalty = float(estimator.C if self.kind is LinearSVC else estimator.alpha)
+            cells = np.append(0, tested.cumsum())
+            self.arguments = (codes[order], cells, credit[order], weights, penalty)
+        self.columns = np.ascontiguousarray(values[order].T, dtype=float)
+        if self.kind is not LinearSVC:
+            # A shift changes neither model, and keeps large values from swamping differences.
+            self.columns -= self.columns[:, :1].copy()
+
+    def __call__(self, subsets: Any) -> np.ndarray:
+        return self._run(subsets.indices) @ [1, TIE_BREAK]
+
+    def scores(self, indices: np.ndarray) -> np.ndarray:
+        """The plain scores of rows of column indices, padded at the end with -1."""
+        indices = np.atleast_2d(np.asarray(indices, dtype=np.int64))
+        if indices[:, 0].min() < 0 or indices.min() < -1 or indices.max() >= len(self.columns):
+            raise InputError(f"a subset holds one or more of columns 0 to {len(self.columns) - 1}")
+        return self._run(indices)[:, 0]
+
+    def _run(self, indices: np.ndarray) -> np.ndarray:
+        kernel: Callable[..., np.ndarray]
+        if self.kind is KNeighborsClassifier:
+            from evoray.models.selection.neighbour_kernel import knn_scores as kernel
+        elif self.kind is LinearSVC:
+            from evoray.models.selection.linear_kernels import svm_scores as kernel
+        else:
+            from evoray.models.selection.linear_kernels import ridge_scores as kernel
+        return kernel(*map(_read_only, (self.columns, indices, *self.arguments)))
+
+
+@dataclass(frozen=True)
+class EstimatorFitness:
+    """An objective that cross-validates any estimator, with any scorer, on one subset."""
+
+    estimator: Any
+    values: np.ndarray
+    labels: np.ndarray
+    fold_of: np.ndarray
+    scoring: Any
+    groups: np.ndarray | None = None
+
+    def __call__(self, subset: np.ndarray) -> float:
+        values, scorer = self.values[:, subset], check_scoring(self.estimator, self.scoring)
+        scores = []
+        for train, test in as_splits(self.fold_of):
+            model, groups = clone(self.estimator), self.groups
+            groups = None if groups is None else groups[train]
+            fit_with_groups(model, values[train], self.labels[train], groups)
+            scores.append(scorer(model, values[test], self.labels[test]))
+        return float(np.mean(scores))
+
+
+def _smallest_training_fold(fold_of: np.ndarray) -> int:
+    return len(fold_of) - int(np.bincount(fold_of).max())
+
+
+def _read_only(argument: Any) -> Any:
+    """Ray hands workers read-only arrays; passing only such spares a second compilation."""
+    if isinstance(argument, np.ndarray):
+        argument = np.ascontiguousarray(argument).view()
+        argument.flags.writeable = False
+    return argument

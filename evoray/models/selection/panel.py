@@ -1,0 +1,188 @@
+"""A short gene panel and its classifier, from raw expression values."""
+
+import copy
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from evoray.cluster import when_it_pays
+from evoray.errors import InputError, check_count
+from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.selection.calibration import held_out_trust
+from evoray.models.selection.class_model import ClassModel, ClassModeller
+from evoray.models.validation import (
+    check_features,
+    check_groups,
+    check_training,
+    draw_seed,
+    name_list,
+)
+from evoray.search.optimize import minimize
+from evoray.search.subsets import Subset
+from evoray.searchers.nsga2 import NSGA2
+
+SHORTLIST = 1000
+SPARE_CANDIDATES = 80
+LARGEST_PANEL = 500
+
+
+class PanelClassifier(ClassifierMixin, BaseEstimator):
+    """Pick at most `max_features` genes and classify by a weighted sum of them.
+
+    Values are scaled by `ExpressionScaler(scale)`. `searcher` then spends `budget` evaluations on
+    the panel with the least expected error (see `class_model`), starting from forward selection.
+    Classes count equally, however many samples each has, and probabilities are calibrated on
+    held-out samples.
+
+    Fitted: `genes_` and their columns `support_`, the most telling first; `scaler_`; and
+    `coef_` and `intercept_`, which apply to scaled values clipped to `lower_` and `upper_`.
+    """
+
+    def __init__(
+        self,
+        max_features: int = 20,
+        *,
+        searcher: Any = "ga",
+        budget: int = 2000,
+        scale: str = "auto",
+        random_state: Any = 0,
+        cluster: str = "auto",
+    ) -> None:
+        self.max_features = max_features
+        self.searcher = searcher
+        self.budget = budget
+        self.scale = scale
+        self.random_state = random_state
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "PanelClassifier":
+        self._fit(X, y, groups)
+        return self
+
+    def fit_front(self, X: Any, y: Any, groups: Any = None) -> dict[int, "PanelClassifier"]:
+        """Fit, and return this panel and the smaller ones on NSGA-II's Pareto front, by size."""
+        candidates, size = self._fit(X, y, groups), len(self.support_)
+        front = {}
+        if size > 1:
+            result = self._search(
+                partial(_error_and_size, candidates),
+                Subset(len(candidates.columns), max_size=size - 1),
+                NSGA2(population=max(50, size)),
+                start=[np.arange(count) for count in range(1, size)],
+            )
+            for genes in sorted(result.front_points, key=len):
+                smaller = copy.copy(self).set_params(max_features=len(genes))
+                front[len(genes)] = smaller._adopt(candidates.restrict(genes))
+        return {**front, size: self}
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Log-odds of `classes_[1]`, or one score for each of three or more classes."""
+        scores = self.panel_values(X).clip(self.lower_, self.upper_) @ self.coef_.T
+        scores += self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities for a population in which the classes are equally common."""
+        scores = self.decision_function(X)
+        return expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+    def panel_values(self, X: Any) -> np.ndarray:
+        """The panel's scaled values. A DataFrame needs only the panel's genes, in any order."""
+        check_is_fitted(self)
+        values = check_features(self, self._by_name(X), fitting=False)
+        return self.scaler_.transform_columns(values, self.support_)
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        check_is_fitted(self)
+        mask = np.isin(np.arange(self.n_features_in_), self.support_)
+        return np.flatnonzero(mask) if indices else mask
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> ClassModel:
+        size = check_count("max_features", self.max_features)
+        check_count("budget", self.budget)
+        values, self.classes_, codes = check_training(self, X, y)
+        if min(size, values.shape[1]) > LARGEST_PANEL:
+            raise InputError(f"a panel holds at most {LARGEST_PANEL} genes, not {size}")
+        groups = check_groups(groups, len(values))
+        self.seed_ = draw_seed(self.random_state)
+        self.scaler_ = ExpressionScaler(self.scale).set_output(transform="default")
+        modeller = _modeller(self.scaler_, self.scaler_.fit_transform(values), codes)
+        self.trust_ = held_out_trust(modeller, groups, SHORTLIST, size, self.seed_)
+
+        shortlist = modeller.fit(SHORTLIST)
+        candidates = shortlist.restrict(shortlist.forward_selection(size + SPARE_CANDIDATES))
+        count = len(candidates.columns)
+        size = min(size, count)
+        space = Subset(count, max_size=size, min_size=size)
+        result = self._search(candidates.error_bounds, space, self.searcher, np.arange(size))
+        self.n_evaluations_ = result.evaluations
+        self._adopt(candidates.restrict(result.best))
+        return candidates
+
+    def _search(self, objective: Any, space: Subset, searcher: Any, start: Any) -> Any:
+        return minimize(
+            objective,
+            space,
+            searcher=searcher,
+            budget=self.budget,
+            seed=self.seed_,
+            start=start,
+            vectorized=int(np.clip(2**21 // max(space.max_size, len(self.classes_)) ** 2, 2, 256)),
+            cluster=when_it_pays(self.cluster),
+            show_progress=False,
+        )
+
+    def _adopt(self, panel: ClassModel) -> "PanelClassifier":
+        panel = panel.restrict(panel.forward_selection(len(panel.columns)))
+        weights, intercepts = panel.discriminant()
+        if len(self.classes_) == 2:
+            weights, intercepts = np.diff(weights, axis=0), np.diff(intercepts)
+        self.coef_, self.intercept_ = self.trust_ * weights, self.trust_ * intercepts
+        self.support_, self.lower_, self.upper_ = panel.columns, panel.lower, panel.upper
+        names = getattr(self, "feature_names_in_", None)
+        self.genes_ = [f"x{i}" if names is None else str(names[i]) for i in panel.columns]
+        return self
+
+    def _by_name(self, X: Any) -> Any:
+        names = getattr(self, "feature_names_in_", None)
+        if names is None or not isinstance(X, pd.DataFrame) or np.array_equal(X.columns, names):
+            return X
+        if missing := [gene for gene in self.genes_ if gene not in X.columns]:
+            raise InputError(f"the data lack {len(missing)} panel genes: {name_list(missing)}")
+        needed = X.loc[:, X.columns.isin(names[[*self.support_, *self.scaler_.reference_genes_]])]
+        if needed.columns.has_duplicates:
+            repeated = needed.columns[needed.columns.duplicated()]
+            raise InputError(f"several columns are named {name_list(repeated)}: keep one of each")
+        return needed.reindex(columns=names)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _modeller(scaler: ExpressionScaler, scaled: np.ndarray, codes: np.ndarray) -> ClassModeller:
+    if not scaler.varying_.any():
+        raise InputError(f"every column is constant once it is scaled as {scaler.scale_}")
+    # Columns of unknown kind may be in different units, so their variances cannot be compared.
+    units = scaler.varying_ * (1.0 if scaler.scale_ == "other" else scaler.std_**2)
+    ordinary = scaler.varying_
+    if scaler.scale_ == "counts":
+        # Most rows of a count table are genes that are hardly expressed.
+        expressed = ordinary & (scaler.mean_ > np.log2(2 * scaler.offset_))
+        ordinary = expressed if expressed.any() else ordinary
+    return ClassModeller(scaled, codes, units, ordinary)
+
+
+def _error_and_size(model: ClassModel, panels: Any) -> np.ndarray:
+    return np.column_stack([model.error_bounds(panels), panels.sizes])

@@ -1,0 +1,133 @@
+"""Wrapper feature selection: one search for the subset that cross-validates best."""
+
+from typing import Any, cast
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.metrics import check_scoring
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from evoray.cluster import when_it_pays
+from evoray.errors import InputError, check_count
+from evoray.models.folds import as_splits, inner_folds
+from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.selection.fitness import (
+    CompiledFitness,
+    EstimatorFitness,
+    fitness_estimator,
+    is_compiled,
+)
+from evoray.models.validation import (
+    as_input_errors,
+    check_groups,
+    check_training,
+    draw_seed,
+    seeded,
+    varying_columns,
+)
+from evoray.search.optimize import maximize
+from evoray.search.subsets import Subset, SubsetBatch
+
+RANKED_STARTS = 10
+
+
+class SearchSelector(SelectorMixin, BaseEstimator):
+    """Search for at most `max_features` columns on which a classifier cross-validates best.
+
+    `fitness` is "ridge", "knn", "svm" or any scikit-learn classifier, and `scoring` any scorer.
+    The three named ones, scored by accuracy or balanced accuracy, are compiled. With
+    `start="ranked"` the search begins among the columns with the best t-tests; with "random",
+    anywhere. Values are used as they come, so put an `ExpressionScaler` before raw ones.
+
+    Fitted: `support_`, `n_evaluations_`, every evaluated subset in `subsets_` (padded with -1)
+    with `scores_`, and `estimator_` and `splits_`, which give those scores in `cross_val_score`.
+    `best_score_` flatters the subset that was picked for it; `evaluate` gives the accuracy.
+    """
+
+    def __init__(
+        self,
+        searcher: Any = "ga",
+        fitness: Any = "ridge",
+        max_features: int = 20,
+        budget: int = 3000,
+        *,
+        scoring: Any = "balanced_accuracy",
+        folds: int = 5,
+        start: str = "ranked",
+        random_state: Any = 0,
+        cluster: str = "auto",
+    ) -> None:
+        self.searcher = searcher
+        self.fitness = fitness
+        self.max_features = max_features
+        self.budget = budget
+        self.scoring = scoring
+        self.folds = folds
+        self.start = start
+        self.random_state = random_state
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "SearchSelector":
+        """Samples that share a value in `groups` stay on one side of every split."""
+        size = check_count("max_features", self.max_features)
+        if self.start not in ("ranked", "random"):
+            raise InputError(f'start must be "ranked" or "random", not {self.start!r}')
+        values, classes, codes = check_training(self, X, y)
+        groups, seed = check_groups(groups, len(values)), draw_seed(self.random_state)
+        fold_of = inner_folds(classes[codes], groups, self.folds, seed)
+        self.splits_ = as_splits(fold_of)
+        self.estimator_ = seeded(fitness_estimator(self.fitness, fold_of), seed)
+
+        usable = np.flatnonzero(varying_columns(values))
+        values = values if len(usable) == values.shape[1] else values[:, usable]
+        size = min(size, len(usable))
+        objective: Any
+        if compiled := is_compiled(self.estimator_, self.scoring):
+            if np.isnan(values).any():
+                raise InputError("X has gaps (NaN): put an ExpressionScaler before the selector")
+            objective = CompiledFitness(self.estimator_, values, codes, fold_of, self.scoring)
+        else:
+            with as_input_errors():
+                check_scoring(self.estimator_, self.scoring)
+            labels = classes[codes]
+            objective = EstimatorFitness(
+                self.estimator_, values, labels, fold_of, self.scoring, groups
+            )
+        result = maximize(
+            objective,
+            Subset(len(usable), max_size=size),
+            searcher=self.searcher,
+            budget=self.budget,
+            seed=seed,
+            start=_ranked_starts(values, codes, size, seed) if self.start == "ranked" else None,
+            vectorized=compiled,
+            cluster=when_it_pays(self.cluster),
+            show_progress=False,
+        )
+        self.support_ = np.isin(np.arange(self.n_features_in_), usable[result.best])
+        self.best_score_ = float(objective.scores(result.best)[0]) if compiled else result.value
+        self.n_evaluations_, self.scores_ = result.evaluations, result.values
+        self.subsets_ = np.append(usable, -1)[cast(SubsetBatch, result.points).indices]
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = not isinstance(self.fitness, str)
+        return tags
+
+
+def _ranked_starts(values: np.ndarray, codes: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
+    """The strongest single columns, then draws from ever longer lists of them."""
+    standardised = ExpressionScaler("other").set_output(transform="default").fit_transform(values)
+    pool = screen_genes(standardised, codes, size * RANKED_STARTS)
+    standardised, rng = standardised[:, pool], np.random.default_rng(seed)
+    lists = (screen_genes(standardised, codes, size * (i + 1)) for i in range(RANKED_STARTS))
+    return [np.sort(rng.permutation(pool[best])[:size]) for best in lists if len(best)]
