@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -54,12 +54,12 @@ class DataSource:
         str | None, _option("table|edges|...", "The file's format. Default: detected.")
     ] = None
 
-    def read(self) -> "Dataset":
+    def read(self, **hints: Any) -> "Dataset":
         """Read the data, and tell the user what was left out or renamed."""
         from evoray.datasets.reading import read
         from evoray.progress import log
 
-        dataset = read(**asdict(self))
+        dataset = read(**asdict(self), **hints)
         for note in dataset.notes:
             log.warning(note)
         return dataset
@@ -69,6 +69,9 @@ def reads_data(command: Callable[..., Any]) -> Callable[..., Any]:
     """Turn a command's `data: DataSource` parameter into DATA and the reading options."""
     path, *options = inspect.signature(DataSource).parameters.values()
     own = inspect.signature(command, eval_str=True).parameters
+    if get_args(own["data"].annotation):
+        # Annotated[DataSource, typer.Argument(...)] words the argument its own way.
+        path = path.replace(annotation=Annotated[str, get_args(own["data"].annotation)[1]])
     parameters = [path if name == "data" else parameter for name, parameter in own.items()]
     parameters += [option.replace(kind=option.KEYWORD_ONLY) for option in options]
 

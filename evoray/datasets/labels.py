@@ -12,7 +12,15 @@ from evoray.datasets.dataset import Dataset, class_columns, how_to_label
 from evoray.datasets.files import as_text, name_of, read_bytes
 from evoray.datasets.formats import cls
 from evoray.datasets.matrices import ROW_NUMBER
-from evoray.datasets.names import LABEL, find_name, listed, matching, simplified, text_index
+from evoray.datasets.names import (
+    LABEL,
+    find_name,
+    listed,
+    loosened,
+    matching,
+    simplified,
+    text_index,
+)
 from evoray.datasets.request import Request
 from evoray.datasets.sheets import read_sheet, split_sheet_name, with_header_as_row
 from evoray.errors import InputError
@@ -83,7 +91,7 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
         ids, keys = pair[0], pd.Index(sheet.iloc[:, pair[1]])
         if 2 * keys.nunique() <= len(keys) and len(keys) > len(ids) / 2:
             return 0, 0  # Classes such as 1 and 2 are not ids, even where samples are numbered.
-        return _as_r_writes(ids).isin(_as_r_writes(keys)).sum(), ids.isin(keys).sum()
+        return loosened(ids).isin(loosened(keys)).sum(), ids.isin(keys).sum()
 
     ids, key = max(pairs, key=shared)
     loose, exact = shared((ids, key))
@@ -105,8 +113,8 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
         sheet = with_header_as_row(sheet)
     sheet = sheet[sheet.iloc[:, key] != ""].drop_duplicates()
     written = keys = pd.Index(sheet.iloc[:, key])
-    if loose > exact and _as_r_writes(ids).is_unique:
-        ids, keys = _as_r_writes(ids), _as_r_writes(keys)
+    if loose > exact and loosened(ids).is_unique:
+        ids, keys = loosened(ids), loosened(keys)
     if (twice := keys.duplicated() & keys.isin(ids)).any():
         raise InputError(f"the sample sheet has differing rows for {listed(written[twice])}")
     absent, unused = ~ids.isin(keys), ~keys.isin(ids)
@@ -117,12 +125,6 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     rest = sheet.drop(columns=sheet.columns[key]).set_axis(keys)[~unused]
     return rest.reindex(ids, fill_value="").set_axis(samples)
-
-
-def _as_r_writes(ids: pd.Index) -> pd.Index:
-    """R turns the column name `01-A` into `X01.A`, and spreadsheets turn `007` into `7`."""
-    dotted = ids.str.lower().str.replace(r"[ \-/:+()]", ".", regex=True)
-    return dotted.str.replace(r"^x?0*(\d)", r"\1", regex=True)
 
 
 def _choose_target(data: Dataset, request: Request, among: pd.Index | None) -> Dataset:

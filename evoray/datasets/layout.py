@@ -130,7 +130,7 @@ def _is_header(cells: Cells, rows: np.ndarray) -> bool:
             return False
     whole = bool((top[top & NUMBER > 0] == WHOLE).all())
     corner = cells.text(rows[0], np.argmax(top == TEXT))[0]
-    return distinct and (whole or corner.isalpha() and not corner.isupper())
+    return distinct and (whole or (corner.isalpha() and not corner.isupper()))
 
 
 def _without_repeats(cells: Cells, rows: np.ndarray, filled: np.ndarray) -> np.ndarray:

@@ -31,6 +31,13 @@ def simplified(names: Iterable[Any]) -> pd.Index:
     return text_index(names).str.lower().str.replace(r"[\s_.#:/()\-]+", "", regex=True)
 
 
+def loosened(ids: pd.Index) -> pd.Index:
+    """Ids without what tools do to them: R writes `01-A` as `X01.A`, and Excel `007` as `7`."""
+    ids = ids.str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", regex=True)  # Ensembl's version
+    dotted = ids.str.lower().str.replace(r"[ \-/:+()]", ".", regex=True)
+    return dotted.str.replace(r"^x?0*(\d)", r"\1", regex=True)
+
+
 def text_index(names: Any) -> pd.Index:
     return pd.Index(names if hasattr(names, "dtype") else list(names)).astype("str").fillna("")
 

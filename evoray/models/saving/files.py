@@ -1,0 +1,103 @@
+"""The model file: a zip archive of `model.json` and the arrays that it refers to."""
+
+import io
+import json
+import os
+import zipfile
+from typing import Any
+
+import sklearn
+
+from evoray._version import __version__
+from evoray.errors import EvorayError, StorageError
+from evoray.models.saving.allowed import NotAllowed
+from evoray.models.saving.decoding import Decoder
+from evoray.models.saving.encoding import Encoder
+from evoray.progress import log
+from evoray.storage.files import Files
+
+FORMAT = 1
+MANIFEST = "model.json"
+MODEL_IN_RUN = "model.evoray"
+# Parts are stored as they are, so only a file that was zipped anew expands at all.
+MAX_EXPANSION = 20
+
+Location = str | os.PathLike[str]
+
+
+def save(model: Any, location: Location) -> None:
+    """Write an estimator, fitted or not, to a path or an fsspec URL. Nothing is pickled."""
+    content = to_bytes(model)
+    folder, name = split_location(location)
+    Files(folder).write(name, content)
+
+
+def load(location: Location) -> Any:
+    """Read an estimator from a model file, or from the folder of a run that fitted one."""
+    files, name = Files(location), MODEL_IN_RUN
+    if not files.exists(name):
+        folder, name = split_location(location)
+        files = Files(folder)
+    try:
+        content = files.read(name)
+    except (FileNotFoundError, IsADirectoryError):
+        raise StorageError(f"{location} is neither a model file nor a run that has one") from None
+    return from_bytes(content, os.fspath(location))
+
+
+def split_location(location: Location) -> tuple[str, str]:
+    folder, slash, name = os.fspath(location).replace(os.sep, "/").rstrip("/").rpartition("/")
+    return folder + slash or ".", name
+
+
+def to_bytes(model: Any) -> bytes:
+    encoder = Encoder()
+    try:
+        encoded = encoder.encode(model)
+    except NotAllowed as error:
+        raise StorageError(
+            f"cannot save {error}: a model file holds data and known estimators, never code"
+        ) from None
+    manifest = {"format": FORMAT, "evoray": __version__, "scikit-learn": sklearn.__version__}
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest | {"model": encoded}))
+        for number, part in enumerate(encoder.parts):
+            archive.writestr(zipfile.ZipInfo(f"parts/{number}"), part)
+    return file.getvalue()
+
+
+def from_bytes(content: bytes, name: str) -> Any:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return _decode(archive, name, MAX_EXPANSION * len(content))
+    except NotAllowed as error:
+        raise StorageError(f"{name} names {error}, which a model file may not hold") from None
+    except EvorayError:
+        raise
+    except Exception as error:  # A damaged file can fail in any of the libraries that it feeds.
+        raise StorageError(f"{name} is damaged, or is not an evoray model: {error}") from error
+
+
+def _decode(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
+    unread = {member.filename: member for member in archive.infolist()}
+    if sum(member.file_size for member in unread.values()) > most_bytes:
+        raise StorageError(f"{name} unpacks to more than {MAX_EXPANSION} times its size")
+
+    def take(member_name: str) -> bytes:
+        member = unread.pop(member_name)
+        with archive.open(member) as file:
+            return file.read(member.file_size)
+
+    text = take(MANIFEST)
+    manifest = json.loads(text)
+    if manifest["format"] > FORMAT:
+        raise StorageError(
+            f"{name} has format {manifest['format']}, and this release reads up to {FORMAT}; "
+            "upgrade evoray"
+        )
+    saved_with = manifest["scikit-learn"]
+    if b'"sklearn.' in text and saved_with.split(".")[:2] != sklearn.__version__.split(".")[:2]:
+        log.warning(f"{name} was saved with scikit-learn {saved_with}, not {sklearn.__version__}")
+    return Decoder(lambda number: take(f"parts/{number}")).decode(manifest["model"])

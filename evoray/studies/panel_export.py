@@ -1,0 +1,70 @@
+"""A fitted panel as tables from which anyone can work out its predictions by hand."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evoray.datasets.names import listed
+from evoray.errors import InputError
+
+
+def panel_table(
+    model: Any, positive: Any = None, gene_names: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """A `PanelClassifier`'s genes, preprocessing and weights, then its intercept and threshold.
+
+    With two classes the weights favour `positive`, by default the second of `classes_`.
+    """
+    scaler, columns = model.scaler_, model.support_
+    classes = [str(name) for name in model.classes_]
+    weights, intercepts = model.coef_, model.intercept_
+    if positive is not None and str(positive) not in classes:
+        raise InputError(f"the positive class {positive!r} is not among {listed(classes, 20)}")
+    rule = "the class with the highest score; probabilities = softmax(scores)"
+    if len(classes) == 2:
+        if str(positive) == classes[0]:
+            classes, weights, intercepts = classes[::-1], -weights, -intercepts
+        other, *classes = classes
+        rule = (
+            f"{classes[0]} if score > threshold, else {other}; "
+            f"probability of {classes[0]} = 1 / (1 + exp(-score))"
+        )
+
+    value = "x"
+    if scaler.offset_ is not None:
+        value = f"log2(max(x{' / size' * bool(len(scaler.reference_genes_))}, 0) + offset)"
+    genes = pd.DataFrame(
+        {
+            "gene": model.genes_,
+            "name": [(gene_names or {}).get(gene, "") for gene in model.genes_],
+            **{f"weight_{name}": row for name, row in zip(classes, weights, strict=True)},
+            **({} if scaler.offset_ is None else {"offset": scaler.offset_}),
+            "mean": scaler.mean_[columns],
+            "sd": scaler.std_[columns],
+            "lower": model.lower_,
+            "upper": model.upper_,
+            "formula": f"z = clip(({value} - mean) / sd, lower, upper); a gap has z = clip(0)",
+        }
+    )
+    weight_columns = [f"weight_{name}" for name in classes]
+    closing = [
+        {"gene": "(intercept)", "formula": "score = intercept + sum(weight * z)"}
+        | dict(zip(weight_columns, intercepts, strict=True)),
+        {"gene": "(threshold)", "formula": rule, weight_columns[0]: 0.0}
+        if len(classes) == 1
+        else {"gene": "(rule)", "formula": rule},
+    ]
+    if len(scaler.reference_genes_):
+        size = "median(count / typical)" if scaler.dense_counts_ else "sum(count) / sum(typical)"
+        closing.append({"gene": "(size)", "formula": f"size = {size}, over the reference genes"})
+    return pd.concat([genes, pd.DataFrame(closing)], ignore_index=True).fillna({"name": ""})
+
+
+def reference_table(model: Any) -> pd.DataFrame:
+    """The genes that give a sample of counts its `size`; empty for other scales."""
+    scaler = model.scaler_
+    names = getattr(model, "feature_names_in_", np.char.mod("x%d", range(model.n_features_in_)))
+    genes = names[scaler.reference_genes_]
+    return pd.DataFrame({"gene": genes, "typical": scaler.reference_counts_})
