@@ -13,8 +13,10 @@ from evoray.errors import InputError, StorageError
 from evoray.models.saving.files import MODEL_IN_RUN, from_bytes, load, to_bytes
 from evoray.models.validation import as_input_errors, check_groups
 from evoray.storage.folder import RunFolder
+from evoray.storage.spreadsheets import to_csv
 from evoray.studies.cohort_checks import check_same_scale, match_genes, panel_genes
 from evoray.studies.metrics import Estimate, confusion_counts, estimate_metrics
+from evoray.studies.panel_export import panel_table, reference_table
 from evoray.studies.training_record import TrainingRecord
 
 RECORD_IN_RUN = "training.evoray"
@@ -25,6 +27,10 @@ def store_model(run: RunFolder, model: Any, data: Dataset, positive: Any = None)
     record = TrainingRecord.of(data, panel_genes(model), positive)
     run.write_bytes(RECORD_IN_RUN, to_bytes(vars(record)))
     run.write_bytes(MODEL_IN_RUN, to_bytes(model))
+    if panel_genes(model):
+        run.write_bytes("panel.csv", to_csv(panel_table(model, positive, data.gene_names)).encode())
+        if len(reference := reference_table(model)):
+            run.write_bytes("reference_genes.csv", to_csv(reference).encode())
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ def command(
 def _write(prediction: "Prediction", out: str) -> None:
     from evoray.errors import InputError
     from evoray.models.saving.files import split_location
-    from evoray.reports.tables import to_csv
     from evoray.storage.files import Files
+    from evoray.storage.spreadsheets import to_csv
 
     folder, name = split_location(out)
     files = Files(folder)
