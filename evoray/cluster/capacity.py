@@ -1,14 +1,22 @@
-"""How many tasks the cluster can run now, and whether it ever could."""
+"""How many tasks the cluster can run now, whether it ever could, and how full it is kept."""
 
+import json
 import time
 
 import ray
+from ray.autoscaler.v2.utils import is_autoscaler_v2
+from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply
+from ray.experimental import internal_kv
 
 from evoray.cluster.connection import our_target
 from evoray.cluster.resources import Needs
 from evoray.errors import ClusterError
+from evoray.progress import log
 
 REFRESH_SECONDS = 1.0
+PATIENCE_SECONDS = 60.0
+LOW_SHARE = 0.7
+JUDGE_AFTER_SECONDS = 5.0
 
 
 class Capacity:
@@ -16,24 +24,58 @@ class Capacity:
         self._needs = needs
         self._slots = 0
         self._has_fitted = False
-        self._checked = -REFRESH_SECONDS
+        self._noted = self._next_check = self._last_fitted = time.monotonic()
+        self._watched = self._filled = 0.0
 
     @property
     def slots(self) -> int:
         """Nodes come and go, so this is read again every second."""
-        if time.monotonic() > self._checked + REFRESH_SECONDS:
+        now = time.monotonic()
+        if now >= self._next_check:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            self._slots, self._checked = self._needs.slots(nodes), time.monotonic()
-            self._has_fitted = self._has_fitted or self._slots > 0
-            if not self._has_fitted and not _may_grow():
-                most = {n: max(node.get(n, 0) for node in nodes) for n in self._needs.amounts}
+            self._slots, self._next_check = self._needs.slots(nodes), now + REFRESH_SECONDS
+            if self._slots:
+                self._has_fitted, self._last_fitted = True, now
+            elif not self._has_fitted and not _may_gain(self._needs):
+                most = {name: max(n.get(name, 0) for n in nodes) for name in self._needs.amounts}
                 raise ClusterError(
                     f"each task needs {self._needs}, but no node has more than "
                     f"{', '.join(f'{amount:g} {name}' for name, amount in most.items())}, "
-                    "and no autoscaler offers one that does; lower resources="
+                    "and no autoscaler offers one that does; lower the resources"
                 )
+            elif now > self._last_fitted + PATIENCE_SECONDS:
+                self._last_fitted = now + 10 * PATIENCE_SECONDS
+                log.warning(f"evoray: waiting for a node with {self._needs} to join the cluster")
         return self._slots
 
+    def note_demand(self, tasks: int) -> None:
+        now = time.monotonic()
+        if self._slots:
+            self._watched += now - self._noted
+            self._filled += (now - self._noted) * min(tasks / self._slots, 1)
+        self._noted = now
 
-def _may_grow() -> bool:
-    return our_target() != "local"
+    def shortfall(self) -> tuple[int, float] | None:
+        """The slots and the share of them that had a task, once that is known to be low."""
+        if not self._filled or self._watched < JUDGE_AFTER_SECONDS:
+            return None
+        share = self._filled / self._watched
+        return (self._slots, share) if share < LOW_SHARE else None
+
+
+def _may_gain(needs: Needs) -> bool:
+    """False once it is known that no node that fits will be added."""
+    if our_target() == "local":
+        return False
+    gcs = internal_kv.internal_kv_get_gcs_client()
+    if gcs is None:  # Ray Client hides the autoscaler.
+        return True
+    if is_autoscaler_v2(gcs_client=gcs):
+        state = GetClusterStatusReply.FromString(gcs.get_cluster_status(timeout_s=10))
+        refused = state.autoscaling_state.infeasible_resource_requests
+        wanted = {name: amount for name, amount in needs.amounts.items() if amount}
+        return all(dict(request.resources_bundle) != wanted for request in refused)
+    # On a fixed cluster the first autoscaler makes up one node type for each node.
+    status = json.loads(internal_kv._internal_kv_get("__autoscaling_status") or "{}")
+    kinds = status.get("autoscaler_report", {}).get("active_nodes", {})
+    return not kinds or not all(kind.startswith("node_") for kind in kinds)

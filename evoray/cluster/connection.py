@@ -1,23 +1,15 @@
 """Starting the embedded Ray, or joining a cluster. A Ray that the user started is left alone."""
 
-import logging
 import os
 import socket
 import sys
 import threading
 import warnings
-from contextlib import ExitStack
 from typing import Any
 from urllib.parse import urlsplit
 
+from evoray.cluster.embedded import init_quietly, start_embedded
 from evoray.errors import ClusterError, InputError
-
-EMBEDDED_SETTINGS = {
-    "RAY_AUTH_MODE": "token",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this keeps Ray on loopback.
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-}
 
 _lock = threading.RLock()
 _ours: tuple[str, Any] | None = None
@@ -60,7 +52,7 @@ def connect(cluster: str = "auto") -> None:
             shutdown()
         with warnings.catch_warnings(action="ignore"):
             if target == "local":
-                _start_embedded()
+                start_embedded()
             else:
                 _join(target)
         _ours = target, _session()
@@ -71,23 +63,6 @@ def shutdown() -> None:
     with _lock:
         if our_target():
             sys.modules["ray"].shutdown()
-
-
-def _start_embedded() -> None:
-    from unittest import mock
-
-    # Imported first, so that a later `ray.init` by the user runs under their own settings.
-    import ray
-
-    with mock.patch.dict(os.environ, EMBEDDED_SETTINGS), ExitStack() as undo:
-        for constant in "ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV":
-            undo.enter_context(mock.patch(f"ray._private.ray_constants.{constant}", False))
-        # The API server probes cloud metadata addresses, has no switch for it, and is not needed.
-        undo.enter_context(mock.patch("ray._private.node.Node.start_api_server"))
-        try:
-            ray.init("local", include_dashboard=False, logging_level=logging.ERROR)
-        except Exception as error:
-            raise ClusterError(f"the embedded Ray did not start: {error}") from error
 
 
 def _host_and_port(address: str) -> tuple[str, int]:
@@ -111,12 +86,9 @@ def _join(address: str) -> None:
             socket.create_connection(_host_and_port(address), timeout=5).close()
         except OSError as error:
             raise ClusterError(f"no Ray cluster answers at {address}: {error}") from None
-    import ray
-
     try:
-        ray.init(address, logging_level=logging.ERROR)
+        init_quietly(address)
     except Exception as error:
-        ray.shutdown()
         raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
 
 

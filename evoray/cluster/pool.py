@@ -83,6 +83,12 @@ class Pool:
             )
         return self._dispatcher.collect(timeout)
 
+    def shortfall(self) -> tuple[int, float] | None:
+        """The workers and the share of them that had work, if many were left without."""
+        if self._dispatcher is None or placement.inside_task:
+            return None
+        return self._dispatcher.capacity.shortfall()
+
     def _run_inline(self) -> Done:
         chunk = self._backlog.take(workers=1)
         started = time.perf_counter()

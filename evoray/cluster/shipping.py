@@ -62,5 +62,5 @@ def _culprit(work: Any) -> str:
     from ray.util import inspect_serializability
 
     _, failures = inspect_serializability(work, depth=8, print_file=io.StringIO())
-    names = sorted({failure.name for failure in failures})
+    names = sorted({str(failure.path[-1]) for failure in failures if failure.path})
     return f"it uses {', '.join(map(repr, names))}: " if names else ""

@@ -58,6 +58,7 @@ class Dispatcher:
         self._feed()
         handles = list(self._tasks)
         ready, rest = ray.wait(handles, timeout=min(timeout, POLL_SECONDS))
+        self.capacity.note_demand(len(handles))
         if ready and len(rest) > 2:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
         finished = [done for handle in ready if (done := self._settle(handle))]

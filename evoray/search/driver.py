@@ -1,5 +1,6 @@
 """Runs an engine to its end: batches go to a pool, outcomes to the journal and the history."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ import numpy as np
 
 from evoray.cluster.chunks import Done, Lost
 from evoray.cluster.pool import Pool
-from evoray.progress import progress_bar
+from evoray.progress import log, progress_bar
 from evoray.search.engine import Batch, Engine
 from evoray.search.outcomes import CRASHED, TIMEOUT, Outcomes
 from evoray.search.recording import Recording
@@ -37,6 +38,7 @@ class Driver:
     def __init__(self, engine: Engine, pool: Pool, recording: Recording | None, watch: Watch):
         self.engine, self.pool, self.recording, self.watch = engine, pool, recording, watch
         self.history = engine.history
+        self._advised = False
 
     def run(self) -> Result:
         engine, history = self.engine, self.history
@@ -85,11 +87,24 @@ class Driver:
         sign = -1 if history.maximize else 1
         if not self._bar.disable and np.isfinite(history.best_loss):
             self._bar.set_postfix_str(f"best {sign * history.best_loss:.6g}", refresh=False)
+        if not self._advised and (shortfall := self.pool.shortfall()):
+            self._advise(*shortfall)
         answer = watch.callback(self.engine.result()) if watch.callback else None
         if watch.stop_at is not None and history.best_loss <= sign * watch.stop_at:
             self.engine.stopped = "stop_at"
         elif answer is True or answer is np.True_:
             self.engine.stopped = "callback"
+
+    def _advise(self, workers: int, share: float) -> None:
+        self._advised = True
+        settings = self.engine.settings
+        if settings.budget - self.history.committed > 2 * workers:
+            wanted = math.ceil(1.5 * settings.populations / share)
+            log.warning(
+                f"evoray: this search keeps {share:.0%} of {workers} workers busy; "
+                f"populations={wanted} (--populations {wanted}) would fill them, "
+                "as would a searcher with a larger population"
+            )
 
 
 def _outcomes(done: Done) -> Outcomes:

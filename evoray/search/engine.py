@@ -78,7 +78,7 @@ class Engine:
         """Cache what an earlier run evaluated, and return its best points to start from."""
         history = self.history
         best = history.order(slice(self._adopted))[:100].tolist()
-        points = np.concatenate([history.points.read(index, index + 1) for index in best])
+        points = history.points.take(best)
         if self._discrete:
             keys = self._keys(history.points.read(0, self._adopted))
             self._cache = {key: index for index, key in enumerate(keys)}

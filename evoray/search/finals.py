@@ -44,7 +44,7 @@ def _leaders(history: History, count: int) -> np.ndarray:
     """The `count` best points that differ in value."""
     space, leaders = history.space, {}
     for index in history.order(slice(history.committed))[: 100 * count].tolist():
-        point = history.points.read(index, index + 1)
+        point = history.points.take([index])
         leaders.setdefault(row_keys(space.codes(space.scale(point)))[0], point)
         if len(leaders) == count:
             break

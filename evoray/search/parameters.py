@@ -25,6 +25,8 @@ class _Range(Space):
             raise InputError(f"{kind} needs two numbers, not {low!r} and {high!r}")
         if not (math.isfinite(high - low) and low <= high):
             raise InputError(f"{kind} needs finite bounds with low <= high, not {low} and {high}")
+        if log not in (True, False):
+            raise InputError(f"log must be True or False, not {log!r}")
         if log and low <= 0:
             raise InputError(f"{kind} with log=True needs low > 0, not {low}")
         self.low, self.high, self.log, self.when = low, high, bool(log), when

@@ -3,6 +3,7 @@
 import tempfile
 import weakref
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import IO, Any
 
 import numpy as np
@@ -46,6 +47,9 @@ class PointLog:
             offset = self._firsts[index]
             parts.append(self._blocks[index][max(first - offset, 0) : stop - offset])
         return np.concatenate(parts)
+
+    def take(self, ids: Iterable[int]) -> np.ndarray:
+        return np.array([self.read(i, i + 1) for i in ids]).reshape(-1, self.dim)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PointLog, (self.dim,), self.read(0, self._count)

@@ -46,7 +46,7 @@ class Result:
         """The best point, as the objective received it; None until an evaluation succeeds."""
         if self._best is None:
             return None
-        return self.space.decode(self._history.points.read(self._best, self._best + 1))[0]
+        return self.space.decode(self._history.points.take([self._best]))[0]
 
     @property
     def value(self) -> Any:
@@ -90,25 +90,45 @@ class Result:
     def _units(self) -> np.ndarray:
         return self._history.points.read(0, self.evaluations)
 
+    @property
+    def violations(self) -> np.ndarray:
+        """Each evaluation's summed constraint violations; 0 where it is feasible."""
+        return self._table[:, VIOLATION].copy()
+
+    @property
+    def errors(self) -> dict[int, str]:
+        """Why each failed evaluation failed, by id."""
+        return {
+            index: self._history.errors[index] for index in np.flatnonzero(~self._ok()).tolist()
+        }
+
     @cached_property
     def history(self) -> "pd.DataFrame":
         """One row an evaluation, in proposal order. It holds nothing that depends on timing."""
+        return self._frame(range(self.evaluations), self._table, self._units())
+
+    def rows(self, ids: Sequence[int] | np.ndarray) -> "pd.DataFrame":
+        """Some rows of `history`, without building the rest."""
+        ids = np.asarray(ids, dtype=np.int64)
+        return self._frame(ids, self._table[ids], self._history.points.take(ids))
+
+    def _frame(self, ids: Any, table: np.ndarray, units: np.ndarray) -> "pd.DataFrame":
         import pandas as pd
 
-        values = self._table[:, VALUES:].T
+        values, failed = table[:, VALUES:].T, table[:, STATUS] != OK
         names = ["value"] if len(values) == 1 else [f"value_{i}" for i in range(len(values))]
         outcome: dict[str, Any] = dict(zip(names, values, strict=True))
         if self._history.constrained:
-            outcome["violation"] = np.where(self._ok(), self._table[:, VIOLATION], np.nan)
-        outcome["status"] = np.array(STATUSES, object)[self._table[:, STATUS].astype(int)]
-        outcome["error"] = np.full(self.evaluations, "", object)
-        for index in np.flatnonzero(~self._ok()).tolist():
-            outcome["error"][index] = self._history.errors[index]
+            outcome["violation"] = np.where(failed, np.nan, table[:, VIOLATION])
+        outcome["status"] = np.array(STATUSES, object)[table[:, STATUS].astype(int)]
+        outcome["error"] = np.full(len(table), "", object)
+        for row in np.flatnonzero(failed).tolist():
+            outcome["error"][row] = self._history.errors[ids[row]]
         parameters = {
             f"parameter_{name}" if name in outcome else name: column
-            for name, column in self.space.columns(self.space.exact(self._units())).items()
+            for name, column in self.space.columns(self.space.exact(units)).items()
         }
-        return pd.DataFrame(parameters | outcome).rename_axis("evaluation")
+        return pd.DataFrame(parameters | outcome, index=pd.Index(ids, name="evaluation"))
 
     @property
     def timings(self) -> "pd.DataFrame":
@@ -131,11 +151,11 @@ class Result:
     @property
     def front(self) -> "pd.DataFrame":
         """The feasible rows of `history` that no other beats, best first objective first."""
-        return self.history.iloc[self._front]
+        return self.rows(self._front)
 
     @property
     def front_points(self) -> Sequence[Any] | np.ndarray:
-        return self.space.decode(self._units()[self._front])
+        return self.space.decode(self._history.points.take(self._front))
 
     @property
     def front_values(self) -> np.ndarray:

@@ -60,17 +60,17 @@ def space_from(description: Any) -> Space:
         return Choice(description)
     if not isinstance(description, dict):
         raise InputError(f"expected a table with a type ({', '.join(KINDS)}), not {description!r}")
-    if not isinstance(description.get("type"), str):
-        return Mixed({name: _named(name, part) for name, part in description.items()})
     settings = {str(name).lower(): value for name, value in description.items()}
-    kind = KINDS.get(settings.pop("type").lower())
-    if kind is None:
-        raise InputError(f"unknown type {description['type']!r}; choose from {', '.join(KINDS)}")
+    if not isinstance(settings.get("type"), str):
+        return Mixed({name: _named(name, part) for name, part in description.items()})
+    kind = settings.pop("type").lower()
+    if kind not in KINDS:
+        raise InputError(f"unknown type {kind!r}; choose from {', '.join(KINDS)}")
     try:
-        inspect.signature(kind).bind(**settings)
+        inspect.signature(KINDS[kind]).bind(**settings)
     except TypeError as error:
-        raise InputError(f"type {description['type']!r}: {error}") from None
-    return kind(**settings)
+        raise InputError(f"type {kind!r}: {error}") from None
+    return KINDS[kind](**settings)
 
 
 def _named(name: str, description: Any) -> Space:

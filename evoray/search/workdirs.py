@@ -1,17 +1,17 @@
 """A folder of its own for one evaluation, and what comes back from it."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 
+from evoray.progress import STDERR, redirected
+
 MAX_KEPT_BYTES = 256 * 2**20
 MAX_STDERR_BYTES = 2**20
 REASON_CHARACTERS = 1000
-STDERR = 2
 
 
 def folder_of(evaluation: int) -> str:
@@ -30,18 +30,15 @@ class Workdir:
         folder = tempfile.TemporaryDirectory(prefix="evoray-", ignore_cleanup_errors=True)
         self._path = Path(self._cleanup.enter_context(folder)).resolve()
         self._stderr = self._cleanup.enter_context(tempfile.TemporaryFile())
-        sys.stderr.flush()
-        self._real_stderr = os.dup(STDERR)
-        os.dup2(self._stderr.fileno(), STDERR)
+        self._redirection = ExitStack()
+        self._redirection.enter_context(redirected(STDERR, self._stderr.fileno()))
         return self._path
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         with self._cleanup:
-            sys.stderr.flush()
-            os.dup2(self._real_stderr, STDERR)
-            os.close(self._real_stderr)
+            self._redirection.close()
             self._stderr.seek(max(self._stderr.seek(0, os.SEEK_END) - MAX_STDERR_BYTES, 0))
             said = self._stderr.read() + self._collect().encode()
             if said:

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from typing import Any
 
 from evoray.errors import InputError
 from evoray.searchers.protocol import Searcher
@@ -21,14 +22,17 @@ def names() -> list[str]:
     return sorted(_entries())
 
 
-def resolve(searcher: str | Searcher | type) -> Searcher:
-    """A ready searcher from its name, its class or itself."""
+def resolve(searcher: str | Searcher | type, **settings: Any) -> Searcher:
+    """A ready searcher from itself, or from its name or class and `settings`."""
     if isinstance(searcher, str):
         entry = _entries().get(searcher.lower())
         if entry is None:
             raise InputError(f"unknown searcher {searcher!r}; choose from {', '.join(names())}")
         searcher = entry.load()
-    ready = searcher() if isinstance(searcher, type) else searcher
+    try:
+        ready = searcher(**settings) if isinstance(searcher, type) else searcher
+    except TypeError as error:
+        raise InputError(str(error)) from error
     if not callable(getattr(ready, "run", None)):
         raise InputError(f"searcher must be a name or have a run(task) generator, not {ready!r}")
     return ready  # type: ignore[return-value]

@@ -1,0 +1,124 @@
+"""`evoray search`."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from evoray.cli.objectives import load_objective
+from evoray.cli.options import Cluster, Json, Out, Seed, print_json
+from evoray.errors import InputError
+
+
+def command(
+    objective: Annotated[str, Argument(help="module:function or file.py:function.")],
+    space: Annotated[Path, Option(help="A JSON, TOML or YAML file that describes the space.")],
+    searcher: Annotated[str, Option(help="A built-in searcher or a plugin.")] = "auto",
+    setting: Annotated[
+        list[str] | None, Option(help="A setting of the searcher, such as population=100.")
+    ] = None,
+    budget: Annotated[int, Option(help="How many points to evaluate.")] = 1000,
+    maximize: Annotated[bool, Option("--maximize", help="Look for the highest value.")] = False,
+    vectorized: Annotated[bool, Option("--vectorized", help="The function takes batches.")] = False,
+    noisy: Annotated[bool, Option("--noisy", help="Confirm the best by repeats.")] = False,
+    constraint: Annotated[
+        list[str] | None, Option(help="module:function, whose values are <= 0 where feasible.")
+    ] = None,
+    start: Annotated[str | None, Option(help="A point, or a list of points, as JSON.")] = None,
+    stop_at: Annotated[float | None, Option(help="Stop once this value is reached.")] = None,
+    max_time: Annotated[float | None, Option(help="Stop after this many seconds.")] = None,
+    evaluation_timeout: Annotated[
+        float | None, Option(help="Kill an evaluation after this many seconds.")
+    ] = None,
+    populations: Annotated[int, Option(help="Populations that share the workers.")] = 1,
+    resource: Annotated[
+        list[str] | None, Option(help="What one evaluation needs, such as CPU=2 or GPU=0.5.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(help="Files to keep from each workdir, such as '*.log'.")
+    ] = None,
+    accept_edits: Annotated[
+        bool, Option("--accept-edits", help="Resume although the function has been edited.")
+    ] = False,
+    seed: Seed = 0,
+    cluster: Cluster = "auto",
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Find the point where your function is lowest, or highest.
+
+    Example: evoray search model:loss --space space.yaml --budget 500 --out runs/first
+    """
+    from evoray.progress import STDERR, STDOUT, log, redirected
+    from evoray.search import optimize
+    from evoray.search.driver import SearchInterrupted
+    from evoray.search.space_files import read_space
+    from evoray.searchers.registry import resolve
+
+    interruption = None
+    # What the objective prints must not end up in the result.
+    with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
+        try:
+            result = (optimize.maximize if maximize else optimize.minimize)(
+                load_objective(objective),
+                read_space(space),
+                resolve(searcher, **_pairs(setting)),
+                budget,
+                seed,
+                vectorized=vectorized,
+                noisy=noisy,
+                constraints=[load_objective(name) for name in constraint or ()],
+                start=None if start is None else _from_json(start),
+                stop_at=stop_at,
+                max_time=max_time,
+                evaluation_timeout=evaluation_timeout,
+                populations=populations,
+                resources=_pairs(resource),
+                keep=keep or (),
+                accept_edits=accept_edits,
+                cluster=cluster,
+                run_dir=out,
+            )
+        except SearchInterrupted as error:
+            result, interruption = error.result, error
+    (print_json if as_json else _print_summary)(result.summary())
+    if result.errors:
+        first = min(result.errors)
+        log.warning(f"evoray: evaluation {first} was the first to fail: {result.errors[first]}")
+    if interruption:
+        if out:
+            log.warning(f"evoray: interrupted; go on with: evoray resume {out}")
+        raise interruption
+    if out:
+        from evoray.reports import write_report
+
+        log.warning(f"Report: {write_report(out)}")
+
+
+def _from_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _pairs(given: list[str] | None) -> dict[str, Any]:
+    pairs = [text.partition("=") for text in given or ()]
+    for name, sign, _ in pairs:
+        if not sign:
+            raise InputError(f"expected NAME=VALUE, not {name!r}")
+    return {name.strip(): _from_json(value) for name, _, value in pairs}
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    from evoray.storage.plain import plain
+
+    summary = plain(summary)
+    front = zip(summary.pop("front_values", ()), summary.pop("front_points", ()), strict=True)
+    for name, value in summary.items():
+        print(f"{name:<12} {value if isinstance(value, str) else json.dumps(value)}")
+    for values, point in front:
+        print(f"{'front':<12} {json.dumps(values)} at {json.dumps(point)}")

@@ -1,0 +1,73 @@
+"""Starting a Ray that talks to nobody and prints nothing.
+
+Ray has no switches for some of this, hence the patches and the pin to one minor version. A patch
+whose target has moved raises, so a newer Ray fails to start rather than reaching out.
+"""
+
+import logging
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from evoray.errors import ClusterError
+from evoray.progress import STDERR, redirected
+
+SETTINGS = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this keeps Ray on loopback.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+SWITCHED_OFF = (
+    "ray._private.ray_constants.ENABLE_RAY_CLUSTER",
+    "ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV",
+)
+SKIPPED = (
+    "ray._private.node.Node.start_api_server",  # It probes cloud metadata addresses.
+    "ray._private.node.Node.start_monitor",  # One machine has nothing to scale.
+    "ray._private.accelerators.tpu._get_tpu_metadata",
+)
+
+
+def init_quietly(address: str, **options: Any) -> None:
+    from unittest import mock
+
+    import ray
+    from ray._private.worker import print_to_stdstream
+
+    def print_to_stderr(data: dict[str, Any], ignore_prefix: bool) -> None:
+        print_to_stdstream(data | {"is_err": True}, ignore_prefix)
+
+    with (
+        # Ray would print each worker's death; evoray records those as outcomes.
+        mock.patch("ray._private.worker.listen_error_messages"),
+        # Standard output is for results, not for what workers print.
+        mock.patch("ray._private.worker.print_to_stdstream", print_to_stderr),
+    ):
+        try:
+            ray.init(address, logging_level=logging.ERROR, **options)
+        except BaseException:
+            ray.shutdown()
+            raise
+
+
+def start_embedded() -> None:
+    from unittest import mock
+
+    # Imported first, so that a later `ray.init` by the user runs under their own settings.
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._raylet import Config
+
+    with mock.patch.dict(os.environ, SETTINGS), ExitStack() as undo:
+        for constant in SWITCHED_OFF:
+            undo.enter_context(mock.patch(constant, False))
+        for function in SKIPPED:
+            undo.enter_context(mock.patch(function, return_value=None))
+        try:
+            Config.initialize("")  # Reads RAY_AUTH_MODE again.
+            with Path(os.devnull).open("wb") as nowhere, redirected(STDERR, nowhere.fileno()):
+                ensure_token_if_auth_enabled()
+            init_quietly("local", include_dashboard=False)
+        except Exception as error:
+            raise ClusterError(f"the embedded Ray did not start: {error}") from error

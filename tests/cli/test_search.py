@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import evoray as er
+
+MODEL = """
+import subprocess
+
+def loss(p):
+    print("noise")
+    subprocess.run(["echo", "more noise"])
+    return (p["x"] - 1) ** 2 + (p["kind"] == "a")
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (tmp_path / "user_model.py").write_text(MODEL)
+    (tmp_path / "space.yaml").write_text("x: {type: real, low: -5, high: 5}\nkind: [a, b]\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path
+
+
+def evoray(*arguments, cwd):
+    command = [sys.executable, "-m", "evoray", *arguments, "--json"]
+    return json.loads(subprocess.run(command, cwd=cwd, check=True, capture_output=True).stdout)
+
+
+def test_a_search_gives_the_library_result_and_resumes_from_another_folder(project):
+    options = "--space space.yaml --searcher pso --setting population=10 --budget 50 --out run"
+    first = evoray("search", "user_model:loss", *options.split(), cwd=project)
+    expected = er.minimize(
+        lambda p: (p["x"] - 1) ** 2 + (p["kind"] == "a"),
+        {"x": er.Real(-5, 5), "kind": er.Choice(["a", "b"])},
+        er.searchers.PSO(population=10),
+        budget=50,
+        seed=0,
+    )
+    assert first == expected.summary()
+    assert (project / "run/report.html").exists()
+    (project / "elsewhere").mkdir()
+    extended = evoray("resume", "../run", "--budget", "80", cwd=project / "elsewhere")
+    assert extended["evaluations"] == 80
+    assert er.load_run(project / "run").history[:50].equals(expected.history)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("search user_model --space space.yaml", "module:function"),
+        ("search absent:loss --space space.yaml", "No module named 'absent'"),
+        ("search user_model.py:los --space space.yaml", "has no 'los'"),
+        ("search user_model:loss --space absent.yaml", "absent.yaml"),
+        ("search user_model:loss", "--space"),
+        ("search user_model:loss --space space.yaml --setting size=3", "'size'"),
+        ("search user_model:loss --space space.yaml --budget many", "--budget"),
+        ("search math:sqrt --space space.yaml", "TypeError: must be real number"),
+        ("resume .", "not a run folder"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2(project, cli, arguments, cause):
+    status, out, err = cli(*arguments.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err

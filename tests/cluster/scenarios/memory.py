@@ -1,0 +1,27 @@
+"""One candidate takes memory until Ray's monitor kills its worker."""
+
+import json
+import os
+import time
+
+from ray._common.utils import get_system_memory
+from ray._private.utils import get_used_memory
+
+import evoray as er
+
+HEADROOM = 2.5 * 2**30
+
+
+def greedy(n):
+    hoard = []
+    while n == 1 and len(hoard) < 60:
+        hoard.append(b"x" * 100 * 2**20)
+        time.sleep(0.02)
+    return n
+
+
+os.environ["RAY_memory_usage_threshold"] = str((get_used_memory() + HEADROOM) / get_system_memory())
+result = er.minimize(
+    greedy, er.Integer(0, 3), "random", 4, start=[0, 1, 2, 3], resources={"CPU": 2}
+)
+print(json.dumps(result.errors))

@@ -1,0 +1,31 @@
+"""Traces a search on the embedded Ray in an environment that has none of evoray's safeguards."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+
+import psutil
+
+SEARCH = """
+import os, time, ray, evoray as er
+from ray._private.authentication.authentication_utils import is_token_auth_enabled
+
+before = dict(os.environ)
+def objective(x):
+    return is_token_auth_enabled() and os.environ["HOME"] == before["HOME"]
+
+assert er.minimize(objective, er.Box([0], 1), "random", 10, cluster="local").value == 1
+assert all(before.get(k) == v for k, v in os.environ.items() if k.startswith(("RAY_", "HOME")))
+time.sleep(3)  # Ray's background calls come soon after it starts.
+"""
+
+environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+environment |= {"HOME": tempfile.mkdtemp(), "RAY_AUTH_MODE": "disabled"}
+strace = "strace -f --seccomp-bpf -qq -o trace -e signal=none -e trace=connect,bind,sendto,sendmmsg"
+done = subprocess.run(
+    [*strace.split(), sys.executable, "-c", SEARCH], env=environment, capture_output=True, text=True
+)
+left = [p.name() for p in psutil.process_iter() if p.pid > os.getpid() and p.status() != "zombie"]
+print(json.dumps({"status": done.returncode, "output": done.stdout + done.stderr, "left": left}))

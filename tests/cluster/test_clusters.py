@@ -1,0 +1,50 @@
+import ipaddress
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def scenario(isolated, tmp_path):
+    def run(name):
+        output = isolated(Path(__file__).parent / "scenarios" / f"{name}.py", cwd=tmp_path)
+        return json.loads(output.splitlines()[-1])
+
+    return run
+
+
+def test_losing_ten_nodes_and_then_the_head_changes_nothing(scenario):
+    report = scenario("nodes")
+    assert report["equal"]
+    assert report["nodes"] == 3 + 10 + 1
+    assert report["before"] > 0
+    assert report["before"] + report["after"] == 6000
+
+
+def test_a_search_scales_up_from_zero_workers_and_down_again(scenario):
+    assert scenario("autoscaling") == {"workers": [0, 2, 0], "stopped": "callback"}
+
+
+def test_a_ray_that_the_user_started_is_used_and_left_alone(scenario):
+    report = scenario("users_ray")
+    assert "no Ray cluster answers at 127.0.0.1:6379" in report["unreachable"]
+    assert "needs 8 CPU, but no node has more than 2 CPU" in report["too many"]
+    assert "is connected to the Ray at" in report["other"]
+    assert (report["auto moved"], report["local"], report["left alone"]) == (True, None, True)
+
+
+def test_a_candidate_that_runs_out_of_memory_fails_alone(scenario):
+    assert scenario("memory") == {"1": "it ran out of memory"}
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_the_embedded_ray_is_silent_keeps_to_loopback_and_stops_by_itself(scenario, tmp_path):
+    assert scenario("traced") == {"status": 0, "output": "", "left": []}
+    trace = (tmp_path / "trace").read_text()
+    found = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace))
+    addresses = [ipaddress.ip_address(text.removeprefix("::ffff:")) for text in found]
+    assert addresses
+    assert [address for address in addresses if not address.is_loopback] == []

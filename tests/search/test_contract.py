@@ -1,0 +1,50 @@
+import random
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+
+import evoray as er
+
+
+@pytest.mark.parametrize("name", er.searchers.names())
+def test_every_registered_searcher_keeps_the_contract(name):
+    assert er.check_searcher(name) is None
+
+
+@dataclass(frozen=True)
+class Faulty:
+    fault: str
+    memory: list = field(default_factory=list)
+
+    def run(self, task):
+        points = task.first_points(10)
+        while True:
+            losses = yield points
+            points = task.rng.random(points.shape)
+            match self.fault:
+                case "global":
+                    points *= random.random()
+                case "state":
+                    self.memory.append(1)
+                case "weights":
+                    points *= (losses / losses.sum())[:, None]
+                case "shape":
+                    points = points[0]
+                case "nan":
+                    points[0, 0] = np.nan
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        ("global", "Global random state"),
+        ("state", "running changed it"),
+        ("weights", "Failed, equal, zero"),
+        ("shape", r"must yield \(n, 3\) points"),
+        ("nan", "holds NaN"),
+    ],
+)
+def test_each_kind_of_fault_is_named(fault, said):
+    with pytest.raises(AssertionError, match=said):
+        er.check_searcher(Faulty(fault))
