@@ -14,7 +14,7 @@ def classification_page(study: Classification) -> Page:
     if len(table) > 1:
         highlights[0] = highlights[0]._replace(label=f"balanced accuracy of {study.best}")
         caption += " The best of several scores is a little optimistic."
-    plot = Plot("Beside chance", plot_accuracy(table.reset_index(), study.chance), caption)
+    plot = Plot("Beside chance", plot_accuracy(study), caption)
     scores = Table("models", "All models", shared.readable(table), for_papers=True)
     predictions = Table("all_predictions", "Of all models", study.predictions, rows=0, wide=False)
     methods = f"{study.protocol.rstrip('.')} (evoray {__version__}, seed {best.seed})."

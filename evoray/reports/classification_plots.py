@@ -1,6 +1,6 @@
 """Plots of a classifier's results on unseen samples."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,22 +23,22 @@ from evoray.reports.figures import (
 )
 
 if TYPE_CHECKING:
+    from evoray.studies.classification_result import Classification
     from evoray.studies.evaluation_result import Evaluation
+    from evoray.studies.panel_result import PanelStudy
 
 MAX_LABELLED = 40
 """More rows or columns than this have no room for their names."""
 
 
 @styled
-def plot_accuracy(table: pd.DataFrame, chance: float, highlight: int | None = 0) -> Figure:
-    """Balanced accuracies with their intervals, beside chance.
-
-    `table` has the columns model, balanced_accuracy, low and high.
-    """
+def plot_accuracy(result: "Evaluation | PanelStudy | Classification") -> Figure:
+    """Balanced accuracy with its interval, beside chance and any other models of the study."""
+    table, chance = _accuracies(result)
     figure, axes = canvas(WIDE, 1.0 + 0.3 * len(table))
     for row, model in enumerate(table.itertuples()):
-        colour = ACCENT if highlight in (row, None) else MUTED
-        axes.plot([model.low, model.high], [row, row], color=colour, linewidth=5, alpha=0.3)
+        colour = MUTED if row else ACCENT
+        axes.hlines(row, model.low, model.high, color=colour, linewidth=5, alpha=0.3)
         axes.plot(model.balanced_accuracy, row, "o", color=colour, clip_on=False)
         value = f"{model.balanced_accuracy:.1%}"
         axes.text(1.015, row, value, transform=axes.get_yaxis_transform(), va="center")
@@ -52,6 +52,15 @@ def plot_accuracy(table: pd.DataFrame, chance: float, highlight: int | None = 0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     return figure
+
+
+def _accuracies(result: Any) -> tuple[pd.DataFrame, float]:
+    if hasattr(result, "comparison"):
+        return result.comparison.dropna(subset="low"), result.evaluation.chance
+    if hasattr(result, "evaluations"):
+        return result.table.rename_axis("model").reset_index(), result.chance
+    row = result.table.loc[["balanced_accuracy"]].rename(columns={"value": "balanced_accuracy"})
+    return row.assign(model=result.model), result.chance
 
 
 @styled

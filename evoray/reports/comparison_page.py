@@ -95,6 +95,8 @@ def _problems(comparison: Comparison) -> Section:
         "Over the repeats, corrected within each problem. a12 is the chance that a run of the "
         "first searcher beats a run of the second."
     )
+    if any("unseen" in entry.measure for entry in comparison.entries):
+        within += " Repeats resample one data set, so their verdict is about that data set alone."
     tests = comparison.problem_tests
     return Section(
         "Problem by problem",

@@ -118,7 +118,7 @@ def _draw_curves(axes: Axes, curves: "pd.DataFrame", errors: bool) -> None:
         evaluations, median, low, high = curve[["evaluations", "median", "q1", "q3"]].to_numpy().T
         axes.plot(evaluations, median, linewidth=1.3, **style)
         axes.fill_between(evaluations, low, high, color=style["color"], alpha=0.16, linewidth=0)
-    axes.set_xmargin(0)
+    axes.set_xlim(1, max(curves["evaluations"].max(), 2))
     axes.tick_params(labelsize=8)
     log_scale(axes, "x", ticks=4)
     lowest, highest = curves["q1"].min(), curves["median"].max()

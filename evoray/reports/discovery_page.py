@@ -20,7 +20,7 @@ def discovery_page(discovery: Discovery) -> Page:
     members, unit = discovery.members, discovery.unit
     sizes = discovery.table["size"]
     highlights = [
-        Highlight(f"{len(sizes):,}", "found", f"of {sizes.min():,} to {sizes.max():,} {unit}s")
+        Highlight(f"{len(sizes):,}", "clusters", f"of {sizes.min():,} to {sizes.max():,} {unit}s")
     ]
     for name, value in discovery.scores.items():
         chance = discovery.chance.get(name)
@@ -28,7 +28,6 @@ def discovery_page(discovery: Discovery) -> Page:
         highlights.append(Highlight(f"{value:.2f}", SCORES.get(name, name), detail))
     caption = "With each one's commonest label, and that label's share." * ("label" in members)
     tables: list[Plot | Table | str] = [
-        Plot("Sizes", plot_cluster_sizes(discovery)),
         Table("clusters", "Clusters", discovery.table, caption, rows=15, wide=False),
         Table("members", f"{unit.capitalize()}s", members, rows=15, wide=False),
     ]
@@ -38,9 +37,11 @@ def discovery_page(discovery: Discovery) -> Page:
     )
     if "label" in members:
         methods += " The labels took no part in the clustering."
-    pictures = _pictures(discovery, members)
-    sections = [Section("Overview", pictures)] if pictures else []
-    sections += [Section("The clusters", tables), Section("Methods", [methods])]
+    sections = [
+        Section("Overview", _pictures(discovery, members)),
+        Section("The clusters", tables),
+        Section("Methods", [methods]),
+    ]
     source = f" from {discovery.source}" if discovery.source else ""
     lead = f"{counted(len(members), unit)}{source}."
     return Page(counted(len(sizes), "cluster"), lead, highlights, sections)
@@ -53,6 +54,7 @@ def _pictures(discovery: Discovery, members: pd.DataFrame) -> list[Plot | Table 
         parts.append(Plot("Samples by cluster", plot_clusters(discovery), caption))
         if "label" in members:
             parts.append(Plot("Samples by label", plot_clusters(discovery, "label")))
+    parts.append(Plot("Sizes", plot_cluster_sizes(discovery)))
     if "label" in members:
         labelled = members.dropna(subset="label")
         common = labelled["label"].value_counts().index[:MAX_LABELLED]

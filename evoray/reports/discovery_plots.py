@@ -50,7 +50,7 @@ def plot_clusters(discovery: "Discovery", by: str = "cluster") -> Figure:
 def plot_cluster_sizes(discovery: "Discovery") -> Figure:
     """The size of each cluster, the largest first."""
     sizes = discovery.table["size"].to_numpy()
-    figure, axes = canvas(WIDE, 2.5)
+    figure, axes = canvas(HALF, 3.7) if discovery.labels else canvas(WIDE, 2.5)
     if len(sizes) <= 60:
         axes.bar(range(len(sizes)), sizes, color=ACCENT)
     else:
@@ -58,7 +58,7 @@ def plot_cluster_sizes(discovery: "Discovery") -> Figure:
         edges = np.append(starts, len(sizes)) - 0.5
         axes.stairs(sizes[starts], edges, baseline=0, fill=True, color=ACCENT)
     axes.set(xlabel="Cluster", ylabel=f"{discovery.unit.capitalize()}s", xmargin=0.01)
-    axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     if sizes.max() > 30 * np.median(sizes):
         axes.set_ylim(0.6, 1.3 * sizes.max())

@@ -19,14 +19,7 @@ FREQUENCIES = (
 
 
 def evaluation_page(evaluation: Evaluation) -> Page:
-    low, high = evaluation.intervals["balanced_accuracy"]
-    accuracy = {
-        "balanced_accuracy": evaluation.scores["balanced_accuracy"],
-        "low": low,
-        "high": high,
-    }
-    table = pd.DataFrame([{"model": evaluation.model, **accuracy}])
-    plot = Plot("Beside chance", plot_accuracy(table, evaluation.chance), BALANCED_ACCURACY)
+    plot = Plot("Beside chance", plot_accuracy(evaluation), BALANCED_ACCURACY)
     sections = [Section("Accuracy on unseen samples", [plot, *diagnostics(evaluation)])]
     if evaluation.picked:
         plot = Plot("Genes picked most often", plot_gene_frequencies(evaluation), FREQUENCIES)

@@ -100,7 +100,9 @@ class Page:
 
     def html(self) -> str:
         source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-        environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        environment = jinja2.Environment(
+            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
         return environment.from_string(source).render(page=self, version=__version__)
 
     def files(self) -> dict[str, str]:

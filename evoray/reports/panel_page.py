@@ -19,14 +19,15 @@ def panel_page(study: PanelStudy) -> Page:
     highlights = shared.highlights(evaluation)
     firm = (study.gene_table["frequency"] >= 0.5).sum()
     detail = f"{firm} picked in at least half the folds"
-    highlights.append(Highlight(f"{len(study.genes):,}", "in the panel", detail))
+    highlights.append(Highlight(counted(len(study.genes), "gene"), "in the panel", detail))
     sections = [_accuracy(study), _genes(study)]
     if (test := study.permutation) is not None:
         shuffles = counted(len(test.null), "shuffle")
         highlights.append(Highlight(f"p = {test.p_value:.2g}", "permutation test", shuffles))
         caption = (
             f"The selection and its cross-validation were repeated on {shuffles} of the labels; "
-            f"so p can be no lower than {1 / (len(test.null) + 1):.2g}."
+            f"so p can be no lower than {1 / (len(test.null) + 1):.2g}. Like each shuffle, the "
+            "true labels' line comes from one round of cross-validation."
         )
         plot = Plot("Could it be luck?", plot_permutation_test(study), caption)
         sections.append(Section("Permutation test", [plot]))
@@ -48,13 +49,11 @@ def panel_page(study: PanelStudy) -> Page:
 
 
 def _accuracy(study: PanelStudy) -> Section:
-    models = study.comparison.dropna(subset="low")
-    plot = plot_accuracy(models, study.evaluation.chance)
     title = "The panel beside plain baselines, on the same folds"
     return Section(
         "Accuracy on unseen samples",
         [
-            Plot(title, plot, shared.BALANCED_ACCURACY),
+            Plot(title, plot_accuracy(study), shared.BALANCED_ACCURACY),
             *shared.diagnostics(study.evaluation),
             Table(
                 "baselines",

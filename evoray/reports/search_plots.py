@@ -11,10 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from evoray.errors import InputError
-from evoray.reports.classification_plots import name_rows
+from evoray.reports.classification_plots import name_columns
 from evoray.reports.figures import (
     ACCENT,
-    HALF,
     MUTED,
     WARM,
     WIDE,
@@ -116,13 +115,15 @@ def _holds_subsets(column: pd.Series) -> bool:
 @styled
 def plot_items(result: Result | SearchDigest, name: str = "subset") -> Figure:
     """The items that the hundred best subsets hold most often."""
-    subsets = _digest(result).best[name].dropna()
+    digest = _digest(result)
+    if name not in (known := subset_parameters(digest)):
+        raise InputError(f"the search has no subset named {name!r}, but {known or 'none'}")
+    subsets = digest.best[name].dropna()
     counts = Counter(item for subset in subsets for item in subset).most_common(20)
-    figure, axes = canvas(HALF, 4.2)
-    axes.barh(range(len(counts)), [count for _, count in counts], height=0.72, color=ACCENT)
-    name_rows(axes, [item for item, _ in counts])
-    axes.set(xlabel=f"Of the {len(subsets)} best subsets", ylabel="Item", ymargin=0.01)
-    axes.invert_yaxis()
+    figure, axes = canvas(WIDE, 2.4)
+    axes.bar(range(len(counts)), [count for _, count in counts], width=0.72, color=ACCENT)
+    name_columns(axes, [item for item, _ in counts])
+    axes.set(xlabel="Item", ylabel=f"Of the {len(subsets)} best subsets", xmargin=0.01)
     return figure
 
 

@@ -232,8 +232,8 @@ class Comparison:
 
     def _run_table(self, *fields: str) -> pd.DataFrame:
         rows = [
-            (self.entries[problem].name, self.searchers[searcher], repeat)
-            + tuple(getattr(run, name) for name in fields)
+            [self.entries[problem].name, self.searchers[searcher], repeat]
+            + [getattr(run, name) for name in fields]
             for (problem, searcher, repeat), run in sorted(self.results.items())
         ]
         return pd.DataFrame(rows, columns=["problem", "searcher", "repeat", *fields])

@@ -10,6 +10,8 @@ from evoray.errors import InputError, check_count, import_extra
 from evoray.search.spaces import Box
 
 BBOB_FUNCTIONS = range(1, 25)
+MAX_BBOB_DIM = 1000
+"""Each function holds dim x dim rotations, and takes time in dim cubed to set up."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class BBOB:
     def __post_init__(self) -> None:
         if check_count("a BBOB function", self.function) not in BBOB_FUNCTIONS:
             raise InputError(f"BBOB's functions are numbered 1 to 24, not {self.function}")
-        check_count("the dimension of a BBOB function", self.dim, 2)
+        if check_count("the dimension of a BBOB function", self.dim, 2) > MAX_BBOB_DIM:
+            raise InputError(f"BBOB functions can have at most {MAX_BBOB_DIM:,} dimensions")
         for instance in self.instances or ():
             check_count("a BBOB instance", instance)
 

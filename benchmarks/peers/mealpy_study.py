@@ -1,0 +1,27 @@
+"""A sample of the BBOB study in mealpy: each function once, the four searchers taking turns."""
+
+import json
+import sys
+import time
+
+import ioh
+from mealpy import DMOA, EP, GA, PSO, FloatVar
+
+DIM, BUDGET = map(int, sys.argv[1:])
+POPULATION = 40
+OPTIMIZERS = [EP.OriginalEP, GA.BaseGA, PSO.OriginalPSO, DMOA.OriginalDMOA]
+
+
+def run(function_id):
+    function = ioh.get_problem(function_id, 1, DIM, ioh.ProblemClass.BBOB)
+    bounds = FloatVar(lb=function.bounds.lb, ub=function.bounds.ub)
+    problem = {"obj_func": lambda x: function(x), "bounds": bounds, "minmax": "min", "log_to": None}
+    optimizer = OPTIMIZERS[function_id % len(OPTIMIZERS)](BUDGET // POPULATION, POPULATION)
+    optimizer.solve(problem, termination={"max_fe": BUDGET}, seed=function_id)
+    return function.state.evaluations
+
+
+started = time.perf_counter()
+evaluations = [run(function_id) for function_id in range(1, 25)]
+seconds = time.perf_counter() - started
+print(json.dumps({"runs": len(evaluations), "evaluations": sum(evaluations), "seconds": seconds}))

@@ -1,0 +1,144 @@
+"""`evoray compare`: searchers against one another, with equal budgets and paired seeds."""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evoray.cli.data_options import DataSource, reads_data
+from evoray.cli.options import Cluster, Json, Out, Seed, print_json
+from evoray.errors import InputError
+
+if TYPE_CHECKING:
+    from evoray.studies.comparison_result import Comparison
+
+PYTHON_OBJECT = re.compile(r"(?!openml:)(.+\.py|[\w.]+):[A-Za-z_][\w.]*")
+MAX_NUMBERS = 1000
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+@reads_data
+def command(
+    data: Annotated[
+        DataSource,
+        typer.Argument(
+            metavar="PROBLEMS",
+            help="bbob; MODULE:NAME of your problems, or of an objective with --space; "
+            "or a data set to select genes from.",
+        ),
+    ],
+    searchers: Annotated[
+        str, _option("A,B", "Names, or MODULE:NAME of your own searcher or another library's.")
+    ] = "ep,ga,pso,dmo",
+    budget: Annotated[int, typer.Option(min=1, help="Evaluations a run.")] = 1000,
+    repeats: Annotated[int, typer.Option(min=1, help="Runs of a searcher on a problem.")] = 20,
+    functions: Annotated[str, _option("1-5,8", "BBOB: which functions.")] = "1-24",
+    dim: Annotated[str, _option("5,10", "BBOB: which dimensions.")] = "10",
+    instances: Annotated[
+        str | None, _option("1-5", "BBOB: instances to take in turn. Default: one a repeat.")
+    ] = None,
+    space: Annotated[str | None, _option("FILE", "The space of your objective.")] = None,
+    maximize: Annotated[bool, _option("", "Maximise your objective.", "--maximize")] = False,
+    max_features: Annotated[int, typer.Option(min=1, help="Genes: most in a subset.")] = 20,
+    fitness: Annotated[str, _option("NAME", "Genes: ridge, knn or svm.")] = "ridge",
+    shortlist: Annotated[
+        int | None, typer.Option(min=1, help="Genes: search only the best so many by t-test.")
+    ] = None,
+    alpha: Annotated[float, typer.Option(help="The level of the tests.")] = 0.05,
+    check_bias: Annotated[
+        bool, typer.Option("--check-bias", help="Also test for a bias towards the origin.")
+    ] = False,
+    seed: Seed = 0,
+    cluster: Cluster = "auto",
+    out: Out = None,
+    json: Json = False,
+) -> None:
+    """Compare searchers on BBOB, on your own problems or on gene selection.
+
+    Example: evoray compare bbob --searchers de,pso,cmaes --dim 5 --budget 2000 --out runs/bbob
+    """
+    from evoray.progress import STDERR, STDOUT, log, redirected
+    from evoray.studies.comparison import compare
+
+    options: dict[str, Any] = {"alpha": alpha, "check_bias": check_bias, "cluster": cluster}
+    problems: Any
+    # What objectives and other libraries print must not end up in the result.
+    with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
+        contenders = [_load(name) for name in map(str.strip, searchers.split(",")) if name]
+        if PYTHON_OBJECT.fullmatch(data.path):
+            problems = _own_problems(data.path, space, maximize)
+        elif space or maximize:
+            raise InputError("--space and --maximize go with an objective, given as MODULE:NAME")
+        elif data.path.lower() == "bbob":
+            problems = _bbob(functions, dim, instances)
+        else:
+            problems = _genes(data, max_features=max_features, fitness=fitness, shortlist=shortlist)
+        result = compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)
+    if json:
+        print_json(result.summary())
+    else:
+        _print_result(result)
+    if out is not None:
+        from evoray.reports import write_report
+
+        log.warning(f"report: {write_report(result, out)}")
+
+
+def _load(name: str) -> Any:
+    from evoray.cli.objectives import load_objective
+
+    return load_objective(name) if ":" in name else name
+
+
+def _own_problems(name: str, space: str | None, maximize: bool) -> Any:
+    from evoray.search.space_files import read_space
+    from evoray.studies.problems import Problem
+
+    loaded = _load(name)
+    if space is not None:
+        return Problem(loaded, read_space(space), maximize=maximize)
+    if callable(loaded) or maximize:
+        raise InputError(f"to compare searchers on the objective {name}, give --space FILE")
+    return loaded
+
+
+def _genes(data: DataSource, **settings: Any) -> Any:
+    from evoray.studies.gene_problem import GeneSelection
+
+    dataset = data.read()
+    labels = dataset.require_labels()
+    return GeneSelection(
+        dataset.X, labels, dataset.groups, scale=dataset.scale or "auto", **settings
+    )
+
+
+def _bbob(functions: str, dim: str, instances: str | None) -> Any:
+    from evoray.studies.problems import bbob
+
+    chosen = None if instances is None else _numbers("--instances", instances)
+    return bbob(_numbers("--functions", functions), _numbers("--dim", dim), chosen)
+
+
+def _numbers(option: str, text: str) -> list[int]:
+    spans = [re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", part) for part in text.split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(ranges) < len(spans) or not all(0 < len(span) <= MAX_NUMBERS for span in ranges):
+        raise InputError(f"{option} takes numbers and ranges such as 1-5,8, not {text!r}")
+    return [number for span in ranges for number in span]
+
+
+def _print_result(result: "Comparison") -> None:
+    from evoray.reports.tables import to_text
+
+    parts = [to_text(result.ranks)]
+    if len(result.entries) == 1:
+        parts.append(to_text(result.scores.drop(columns="problem")))
+    if result.friedman:
+        parts.append(f"Friedman's test over the {result.unit}: p = {result.friedman.p:.3g}")
+    tables = (table for table in (result.tests, result.bias) if table is not None and len(table))
+    print("\n\n".join([*parts, *map(to_text, tables), *result.notes]))
