@@ -1,0 +1,170 @@
+"""The parallel XGBoost ensemble of Abdu-Aljabar and Awad (2021)."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import check_is_fitted
+
+from evoray.cluster.actors import ActorGroup
+from evoray.errors import InputError, check_count
+from evoray.models.boosting.level import LevelModel, as_level
+from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
+from evoray.searchers.settings import check_between
+
+# subsample, max_depth, learning_rate, n_estimators, min_child_weight
+LEVELS = (
+    (0.5, 2, 0.30, 5, 6),
+    (0.6, 3, 0.25, 10, 5),
+    (0.7, 4, 0.20, 20, 4),
+    (0.8, 5, 0.15, 30, 3),
+    (0.9, 6, 0.10, 40, 2),
+    (1.0, 7, 0.05, 50, 1),
+)
+SECONDS_PER_VALUE_AND_TREE = 2e-9
+# XGBoost imports scikit-learn if it can, which would be most of an actor's starting time.
+UNUSED_BY_LEVELS = ("sklearn",)
+
+
+class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
+    """One XGBoost fit picks the genes; of several more, the most confident gives the class.
+
+    Takes raw expression values, gaps included. On Ray each level is an actor while `fit` runs;
+    the fitted model holds the boosters and needs no Ray.
+
+    Parameters:
+        levels: Each is (subsample, max_depth, learning_rate, n_estimators, min_child_weight).
+        ranking_level: The same five settings for the fit that ranks the genes.
+        min_importance: Genes with a smaller share of that fit's gain are dropped.
+        prefilter: How many genes, by t-test, the ranking sees. None shows it all.
+        max_bin: The ranking's bins per gene.
+        column_share: The share of genes that each depth of a tree may use. Trees that see all
+            of them lean on a few, and fail when a new sample is odd in one.
+        class_weight: "balanced", None, or a weight for each class.
+        min_total_weight: A smaller cohort's samples are weighted up to this total, since
+            `min_child_weight` would otherwise forbid every split.
+
+    Attributes:
+        support_: The columns that the levels use.
+        feature_importances_: Each column's share of the ranking's gain.
+        boosters_: One for each level.
+        level_shares_: The share of training samples on which each level is the most confident.
+    """
+
+    def __init__(
+        self,
+        levels: Sequence[Sequence[float]] = LEVELS,
+        *,
+        ranking_level: Sequence[float] = (1.0, 6, 0.1, 50, 1),
+        min_importance: float = 1e-6,
+        prefilter: int | None = 500,
+        max_bin: int = 16,
+        column_share: float = 0.15,
+        class_weight: str | dict[Any, float] | None = "balanced",
+        min_total_weight: float = 60,
+        scale: str = "auto",
+        random_state: int | None = 0,
+        cluster: str = "auto",
+    ) -> None:
+        self.levels = levels
+        self.ranking_level = ranking_level
+        self.min_importance = min_importance
+        self.prefilter = prefilter
+        self.max_bin = max_bin
+        self.column_share = column_share
+        self.class_weight = class_weight
+        self.min_total_weight = min_total_weight
+        self.scale = scale
+        self.random_state = random_state
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._check_settings()
+        values, self.classes_, codes = check_training(self, X, y, smallest=1)
+        self.scaler_ = ExpressionScaler(self.scale)
+        values = self.scaler_.fit_transform(values)
+        with as_input_errors():
+            weights = compute_sample_weight(self.class_weight, self.classes_[codes])
+        if not weights.min() >= 0 or not 0 < weights.sum() < np.inf:
+            raise InputError(f"class_weight needs positive weights, not {self.class_weight!r}")
+        weights *= max(1, self.min_total_weight / weights.sum())
+        seed = draw_seed(self.random_state)
+        self._pick_genes(values, codes, weights, seed)
+        values = values[:, self.support_].astype(np.float32)
+
+        makers = [
+            partial(LevelModel, as_level(level), seed + number, self.column_share)
+            for number, level in enumerate(self.levels, 1)
+        ]
+        with ActorGroup(makers, self.cluster, self._seconds(values), UNUSED_BY_LEVELS) as group:
+            self.boosters_ = group.update("train", values, codes, weights)
+            winners = _most_confident(np.array(group.call("predict", values)))
+        self.level_shares_ = np.bincount(winners, minlength=len(makers)) / len(winners)
+        return self
+
+    def predict_levels(self, X: Any, cluster: str = "inline") -> np.ndarray:
+        """Every level's probabilities, as (levels, samples, classes)."""
+        values = check_features(self, X, fitting=False)
+        values = self.scaler_.transform_columns(values, self.support_).astype(np.float32)
+        makers = [
+            partial(LevelModel, as_level(level), booster=booster)
+            for level, booster in zip(self.levels, self.boosters_, strict=True)
+        ]
+        with ActorGroup(makers, cluster, without=UNUSED_BY_LEVELS) as group:
+            return np.array(group.call("predict", values))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """For each sample, the probabilities of the level that holds the single highest one."""
+        by_level = self.predict_levels(X)
+        return by_level[_most_confident(by_level), np.arange(by_level.shape[1])]
+
+    def predict(self, X: Any) -> np.ndarray:
+        codes = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[codes]
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        """The genes in use, as a mask or as column indices."""
+        check_is_fitted(self)
+        return self.support_ if indices else np.isin(np.arange(self.n_features_in_), self.support_)
+
+    def _check_settings(self) -> None:
+        if not isinstance(self.levels, Sequence | np.ndarray) or not len(self.levels):
+            raise InputError(f"levels must list at least one level, not {self.levels!r}")
+        check_count("max_bin", self.max_bin, 2)
+        check_between("column_share", self.column_share, 0, 1)
+        check_between("min_importance", self.min_importance, 0, 1)
+        check_between("min_total_weight", self.min_total_weight, 0, 1e6)
+
+    def _pick_genes(
+        self, values: np.ndarray, codes: np.ndarray, weights: np.ndarray, seed: int
+    ) -> None:
+        screened = screen_genes(values, codes, self.prefilter)
+        ranking = LevelModel(as_level(self.ranking_level), seed, self.column_share, self.max_bin)
+        booster = ranking.train(values[:, screened], codes, weights)
+        gains = np.zeros(values.shape[1])
+        for name, gain in booster.get_score(importance_type="gain").items():
+            gains[screened[int(name.removeprefix("f"))]] = gain
+        self.feature_importances_ = gains / (gains.sum() or 1)
+        # A threshold above every gene keeps the best, and a ranking with no split keeps all.
+        least = min(self.min_importance, self.feature_importances_.max())
+        self.support_ = screened[self.feature_importances_[screened] >= least]
+
+    def _seconds(self, values: np.ndarray) -> float:
+        per_round = 1 if len(self.classes_) == 2 else len(self.classes_)
+        trees = per_round * sum(as_level(level).n_estimators for level in self.levels)
+        return values.size * trees * SECONDS_PER_VALUE_AND_TREE
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _most_confident(by_level: np.ndarray) -> np.ndarray:
+    return by_level.max(axis=2).argmax(axis=0)

@@ -1,0 +1,159 @@
+"""The SVM with Markov clustering of SubashChandraBose and Christopher."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import cdist, pdist
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import LinearSVC
+from sklearn.utils import Tags
+
+from evoray.cluster import limit_threads, when_it_pays
+from evoray.errors import check_count
+from evoray.models.clustering.components import FisherCriterion, principal_axes
+from evoray.models.clustering.markov import MarkovClustering
+from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
+from evoray.search.optimize import maximize
+from evoray.search.subsets import Subset
+
+
+class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
+    """A linear SVM on searched principal components and on likeness to clusters of samples.
+
+    Takes raw expression values, gaps included. A search picks components by the Fisher criterion,
+    and the training samples are Markov-clustered in them. The SVM sees the components, and a
+    sample's Gaussian similarity to each cluster's exemplar and to each group of exemplars.
+
+    Parameters:
+        n_components: How many principal components the search picks from.
+        max_selected: How many it may pick.
+        prefilter: How many genes, by t-test, the components are made of. None uses all.
+        inflation, n_neighbors: As in `MarkovClustering`.
+        n_groups: How many groups the clusters are merged into; by default one a class.
+        C, class_weight: The SVM's.
+
+    Attributes:
+        selected_: Which components were picked; `components_` holds their axes.
+        cluster_labels_: Each training sample's cluster.
+        exemplar_indices_, exemplar_groups_: Each cluster's exemplar, and its group.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 30,
+        max_selected: int = 12,
+        *,
+        prefilter: int | None = 1000,
+        inflation: float = 2.0,
+        n_neighbors: int | None = None,
+        n_groups: int | None = None,
+        C: float = 0.1,
+        class_weight: str | dict[Any, float] | None = "balanced",
+        scale: str = "auto",
+        searcher: Any = "ga",
+        budget: int = 1500,
+        random_state: int | None = 0,
+        cluster: str = "auto",
+    ) -> None:
+        self.n_components = n_components
+        self.max_selected = max_selected
+        self.prefilter = prefilter
+        self.inflation = inflation
+        self.n_neighbors = n_neighbors
+        self.n_groups = n_groups
+        self.C = C
+        self.class_weight = class_weight
+        self.scale = scale
+        self.searcher = searcher
+        self.budget = budget
+        self.random_state = random_state
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any) -> Self:
+        values, self.classes_, codes = check_training(self, X, y, smallest=1)
+        seed = draw_seed(self.random_state)
+        self.scaler_ = ExpressionScaler(self.scale)
+        with limit_threads(1):
+            values = self.scaler_.fit_transform(values)
+            self.support_ = screen_genes(values, codes, self.prefilter)
+            values = values[:, self.support_]
+            axes = principal_axes(values, check_count("n_components", self.n_components))
+            points = values @ axes.T
+        self.selected_ = self._select(points, codes, seed)
+        self.components_, points = axes[self.selected_], points[:, self.selected_]
+        # In these units the SVM's C means the same for any number of genes.
+        self.unit_ = float(points.std(axis=0).max())
+        points = points / self.unit_
+        self._find_exemplars(points)
+        svm = LinearSVC(C=self.C, class_weight=self.class_weight, dual=False, random_state=seed)
+        with as_input_errors():
+            svm.fit(self._describe(points), self.classes_[codes])
+        self.coef_, self.intercept_ = svm.coef_, svm.intercept_
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        values = check_features(self, X, fitting=False)
+        points = self.scaler_.transform_columns(values, self.support_) @ self.components_.T
+        margins = self._describe(points / self.unit_) @ self.coef_.T + self.intercept_
+        return margins[:, 0] if len(self.classes_) == 2 else margins
+
+    def predict(self, X: Any) -> np.ndarray:
+        margins = self.decision_function(X)
+        codes = (margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)
+        return self.classes_[codes]
+
+    def _select(self, points: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
+        # No component lowers the criterion, so when all may be picked there is nothing to search.
+        if check_count("max_selected", self.max_selected) >= points.shape[1]:
+            return np.arange(points.shape[1])
+        result = maximize(
+            FisherCriterion(points, codes),
+            Subset(points.shape[1], max_size=self.max_selected),
+            searcher=self.searcher,
+            budget=self.budget,
+            seed=seed,
+            vectorized=True,
+            cluster=when_it_pays(self.cluster),
+            show_progress=False,
+        )
+        return np.asarray(result.best)
+
+    def _find_exemplars(self, points: np.ndarray) -> None:
+        clustering = MarkovClustering(
+            self.inflation, n_neighbors=self.n_neighbors, cluster=self.cluster
+        )
+        self.cluster_labels_ = clustering.fit_predict(points)
+        self.exemplar_indices_ = find_exemplars(points, self.cluster_labels_)
+        self.exemplars_ = points[self.exemplar_indices_]
+        self.gamma_ = 1 / float(points.var(axis=0).sum())
+        wanted = len(self.classes_) if self.n_groups is None else self.n_groups
+        self.exemplar_groups_ = np.arange(len(self.exemplars_))
+        if check_count("n_groups", wanted) < len(self.exemplars_):
+            unlike = 1 - np.exp(-self.gamma_ * pdist(self.exemplars_, "sqeuclidean"))
+            self.exemplar_groups_ = cut_tree(linkage(unlike, "average"), wanted)[:, 0]
+
+    def _describe(self, points: np.ndarray) -> np.ndarray:
+        likeness = np.exp(-self.gamma_ * cdist(points, self.exemplars_, "sqeuclidean"))
+        members = np.eye(self.exemplar_groups_.max() + 1)[self.exemplar_groups_]
+        return np.hstack([points, likeness, likeness @ (members / members.sum(axis=0))])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def find_exemplars(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The row that affinity propagation would pick as each cluster's one exemplar.
+
+    It maximises the summed similarity (negative squared distance) to the others, and so is the
+    member nearest to the cluster's mean: no messages need passing.
+    """
+    sizes = np.bincount(labels)
+    centres = np.zeros((len(sizes), points.shape[1]))
+    np.add.at(centres, labels, points / sizes[labels, None])
+    order = np.lexsort((((points - centres[labels]) ** 2).sum(axis=1), labels))
+    return order[np.cumsum(sizes) - sizes]

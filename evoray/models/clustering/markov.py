@@ -1,0 +1,75 @@
+"""Markov clustering (van Dongen, 2000) as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from evoray.errors import InputError
+from evoray.models.clustering.graph_clusters import cluster_graph
+from evoray.models.clustering.neighbours import neighbour_graph
+from evoray.models.validation import as_input_errors, check_features
+
+
+class MarkovClustering(ClusterMixin, BaseEstimator):
+    """Clusters as the places where a random walk is trapped. Nothing in it is random.
+
+    On Ray, actors own blocks of columns, and the result is the same as inline.
+
+    Parameters:
+        inflation: Higher values give finer clusters; 1.4 to 6 is the usual range.
+        affinity: "nearest_neighbors" builds a graph of the rows of X. With "precomputed", X is a
+            square matrix of edge weights, dense or sparse; of two directions the heavier counts,
+            and the diagonal is ignored.
+        n_neighbors: By default 1.5 times the root of the number of samples, up to 30.
+        pruning: Flows under this share of a node's largest are dropped after each round.
+        max_entries: The most flows that a node keeps, which bounds memory.
+
+    Attributes:
+        labels_: One cluster a node, numbered from the largest.
+        n_clusters_, n_iter_: How many clusters were found, in how many rounds.
+    """
+
+    def __init__(
+        self,
+        inflation: float = 2.0,
+        *,
+        affinity: str = "nearest_neighbors",
+        n_neighbors: int | None = None,
+        pruning: float = 1e-4,
+        max_entries: int = 1000,
+        max_iter: int = 100,
+        cluster: str = "auto",
+    ) -> None:
+        self.inflation = inflation
+        self.affinity = affinity
+        self.n_neighbors = n_neighbors
+        self.pruning = pruning
+        self.max_entries = max_entries
+        self.max_iter = max_iter
+        self.cluster = cluster
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.affinity == "precomputed":
+            with as_input_errors():
+                graph = validate_data(self, X, accept_sparse=("csr", "csc", "coo"))
+        elif self.affinity == "nearest_neighbors":
+            points = check_features(self, X, fitting=True, gaps=False)
+            graph = neighbour_graph(points, self.n_neighbors)
+        else:
+            raise InputError(
+                f"affinity must be 'nearest_neighbors' or 'precomputed', not {self.affinity!r}"
+            )
+        self.labels_, self.n_iter_ = cluster_graph(
+            graph, self.inflation, self.pruning, self.max_entries, self.max_iter, self.cluster
+        )
+        self.n_clusters_ = int(np.max(self.labels_)) + 1
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        given = self.affinity == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.sparse = tags.input_tags.positive_only = given
+        return tags

@@ -1,0 +1,60 @@
+"""How well clusters agree with known classes, or with known complexes that may overlap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from evoray.errors import InputError
+
+SHUFFLES = 20
+SMALLEST_COMPLEX = 3
+MATCH = 0.25
+"""The least |A and B|^2 / (|A| |B|) at which a cluster counts as a complex (Nepusz et al., 2012)."""
+
+
+def label_agreement(clusters: np.ndarray, codes: np.ndarray) -> dict[str, float]:
+    """Purity, and mutual information over the mean of the two entropies."""
+    from sklearn.metrics.cluster import contingency_matrix, normalized_mutual_info_score
+
+    counts = contingency_matrix(clusters, codes, sparse=True)
+    return {
+        "purity": float(counts.max(axis=1).sum() / len(codes)),
+        "nmi": float(normalized_mutual_info_score(codes, clusters)),
+    }
+
+
+def chance_agreement(clusters: np.ndarray, codes: np.ndarray, seed: int) -> dict[str, float]:
+    """The mean of `label_agreement` over shuffles of the labels."""
+    rng = np.random.default_rng(seed)
+    shuffles = SHUFFLES if len(codes) < 10_000 else 1
+    trials = [label_agreement(clusters, rng.permutation(codes)) for _ in range(shuffles)]
+    return {name: float(np.mean([trial[name] for trial in trials])) for name in trials[0]}
+
+
+def complex_agreement(
+    clusters: np.ndarray, names: Sequence[str], complexes: Sequence[Sequence[str]]
+) -> dict[str, float]:
+    """The share of complexes that some cluster matches, and of clusters that match some complex.
+
+    Members outside the network are dropped first; sets of fewer than three do not count.
+    """
+    cluster_of = dict(zip(names, clusters.tolist(), strict=True))
+    found = [[cluster_of[name] for name in set(each) if name in cluster_of] for each in complexes]
+    found = [each for each in found if len(each) >= SMALLEST_COMPLEX]
+    if not found:
+        raise InputError(
+            f"no complex has {SMALLEST_COMPLEX} members in the data, whose names look like "
+            f"{names[0]!r}: do both files use the same kind of name?"
+        )
+    complex_sizes, cluster_sizes = np.array([len(each) for each in found]), np.bincount(clusters)
+    rows = np.repeat(np.arange(len(found)), complex_sizes)
+    shared = sparse.coo_array((np.ones(len(rows)), (rows, np.concatenate(found))))
+    shared.sum_duplicates()
+    counted = cluster_sizes >= SMALLEST_COMPLEX
+    overlap = shared.data**2 / (complex_sizes[shared.row] * cluster_sizes[shared.col])
+    matches = (overlap >= MATCH) & counted[shared.col]
+    return {
+        "complexes_found": len(set(shared.row[matches])) / len(found),
+        "clusters_matched": len(set(shared.col[matches])) / max(int(counted.sum()), 1),
+    }

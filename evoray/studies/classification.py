@@ -1,0 +1,144 @@
+"""Several classifiers on the same folds, or on the same test set."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evoray.cluster import limit_threads
+from evoray.cluster.placement import check_cluster
+from evoray.datasets.dataset import Dataset
+from evoray.errors import InputError, check_count
+from evoray.models.folds import fit_with_groups
+from evoray.models.saving.files import MODEL_IN_RUN
+from evoray.models.validation import as_input_errors, check_groups, check_labels
+from evoray.progress import progress_bar
+from evoray.storage import RunFolder, fingerprint
+from evoray.studies.classification_result import (
+    CLASSIFICATION_FILE,
+    Classification,
+    load_classification,
+)
+from evoray.studies.cross_validation import _positive_class, design_folds, open_run
+from evoray.studies.evaluation import evaluate, prepare_model
+from evoray.studies.evaluation_result import Evaluation
+from evoray.studies.holdout import Holdout
+from evoray.studies.named_models import named_models
+from evoray.studies.prediction import RECORD_IN_RUN, store_model
+
+
+def classify(
+    data: Dataset,
+    models: str | Iterable[str] | Mapping[str, Any] | None = None,
+    test: Dataset | None = None,
+    *,
+    folds: int = 5,
+    repeats: int = 3,
+    positive: Any = None,
+    scale_stated: bool = False,
+    seed: int = 0,
+    cluster: str = "auto",
+    run_dir: Any = None,
+) -> Classification:
+    """Evaluate models, given by name or as {name: estimator}, on the same unseen samples.
+
+    Without `test` they are cross-validated as by `evaluate`. `scale_stated` says that the test
+    set's scale was given, not detected. With `run_dir`, an interrupted study resumes; each model,
+    fitted on all of `data`, is kept in a folder of its name, and the best in `run_dir` itself.
+    """
+    if not isinstance(data, Dataset) or not isinstance(test, Dataset | None):
+        raise InputError(
+            "classify needs a Dataset, from er.datasets.read; for arrays, use evaluate"
+        )
+    y = data.require_labels()
+    check_cluster(cluster)
+    check_count("seed", seed, 0)
+    chosen = models if isinstance(models, Mapping) else named_models(models, data, seed)
+    _check_models(chosen)
+    positive = _positive_class(check_labels(y, len(data.X))[0].tolist(), positive)
+    if test is None:
+        design_folds(data.X, y, data.groups, folds, repeats, seed)  # Refuses before any writing.
+    holdout = None if test is None else Holdout.of(test, data, scale_stated)
+    study = _Study(data, holdout, folds, repeats, positive, seed, cluster)
+    blank = Classification(data.source, test and test.source, {}, holdout.notes if holdout else [])
+
+    def settings() -> dict[str, Any]:
+        return {
+            "models": {name: fingerprint(model) for name, model in chosen.items()},
+            "data": fingerprint(data.X),
+            "labels": fingerprint(y),
+            "groups": fingerprint(data.groups),
+            "test set": holdout and fingerprint(holdout.X, holdout.truth, holdout.groups),
+            "folds": None if holdout else folds,
+            "repeats": None if holdout else repeats,
+            "positive": positive,
+            "seed": seed,
+        }
+
+    scored = {}
+    with open_run(run_dir, "classify", settings) as run:
+        with progress_bar(len(chosen), "models", None) as bar:
+            for name, model in chosen.items():
+                bar.set_postfix_str(name, refresh=False)
+                scored[name] = (
+                    study.keep(name, model, run, blank) if run else study.score(name, model)[0]
+                )
+                bar.update()
+        ranked = sorted(scored.items(), key=lambda each: -each[1].scores["balanced_accuracy"])
+        result = replace(blank, evaluations=dict(ranked))
+        if run:
+            for file in RECORD_IN_RUN, MODEL_IN_RUN:
+                run.write_bytes(file, run.read_bytes(f"{result.best}/{file}"))
+            result.store(run)
+    return result
+
+
+def _check_models(models: Mapping[str, Any]) -> None:
+    if not models:
+        raise InputError("there is no model to evaluate")
+    for name, model in models.items():
+        plain_name = isinstance(name, str) and name.replace("-", "").replace("_", "").isalnum()
+        if not plain_name or name == "tables":
+            raise InputError(f"{name!r} cannot name a model's folder: use letters, digits, - and _")
+        if isinstance(model, type) or not hasattr(model, "predict"):
+            raise InputError(f"{name} must be a scikit-learn classifier, not {model!r}")
+
+
+@dataclass(frozen=True)
+class _Study:
+    data: Dataset
+    holdout: Holdout | None
+    folds: int
+    repeats: int
+    positive: Any
+    seed: int
+    cluster: str
+
+    def score(self, name: str, model: Any, run_dir: Any = None) -> tuple[Evaluation, Any]:
+        """The model's evaluation and, if that took one, its fit on all the data."""
+        if self.holdout:
+            fitted = self.fit(model)
+            return self.holdout.evaluate(name, fitted, self.positive, self.seed), fitted
+        data, options = self.data, {"positive": self.positive, "cluster": self.cluster}
+        design = data.groups, self.folds, self.repeats, self.seed
+        evaluation = evaluate(model, data.X, data.y, *design, **options, run_dir=run_dir)
+        return replace(evaluation, model=name), None
+
+    def fit(self, model: Any) -> Any:
+        model = prepare_model(model, self.seed, self.cluster)
+        if model.get_params().get("cluster") == "auto":
+            model.set_params(cluster=self.cluster)
+        X, y = self.data.X, self.data.require_labels().to_numpy()
+        with as_input_errors(), limit_threads(1):
+            fit_with_groups(model, X, y, check_groups(self.data.groups, len(X)))
+        return model
+
+    def keep(self, name: str, model: Any, study: RunFolder, blank: Classification) -> Evaluation:
+        """Score and fit one model in a run of its own, unless that run has finished."""
+        with RunFolder.open(study.sub(name), "classify", study.settings | {"models": name}) as run:
+            if run.exists(CLASSIFICATION_FILE):
+                return load_classification(run.location).evaluations[name]
+            evaluation, fitted = self.score(name, model, run.sub("folds"))
+            fitted = self.fit(model) if fitted is None else fitted
+            store_model(run, fitted, self.data, self.positive)
+            replace(blank, evaluations={name: evaluation}).store(run)
+        return evaluation

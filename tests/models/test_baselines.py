@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import evoray as er
+from evoray.models.baselines import BASELINES, BaselineClassifier
+
+
+@parametrize_with_checks([BaselineClassifier("svm"), BaselineClassifier("naive-bayes")])
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("method", BASELINES)
+def test_learns_from_raw_intensities_with_gaps_and_survives_saving(method, tmp_path):
+    rng = np.random.default_rng(0)
+    y = np.tile(["a", "a", "b", "c"], 25)
+    logs = rng.normal(8, 1, (100, 60))
+    logs[y == "b", :10] += 3
+    logs[y == "c", 10:20] += 3
+    X = np.where(rng.random(logs.shape) < 0.02, np.nan, 2**logs)
+    model = BaselineClassifier(method).fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) >= 0.85
+    er.models.save(model, tmp_path / "model.evoray")
+    assert (er.models.load(tmp_path / "model.evoray").predict(X) == model.predict(X)).all()
+
+
+def test_the_svm_is_scikit_learns():
+    X, y = make_classification(60, 30, weights=[0.7], random_state=0)
+    peer = make_pipeline(StandardScaler(), SVC(kernel="linear", class_weight="balanced")).fit(X, y)
+    ours = BaselineClassifier("svm").fit(X, y)
+    np.testing.assert_allclose(ours.decision_function(X), peer.decision_function(X), atol=1e-4)
+
+
+def test_an_unknown_method_lists_the_known():
+    with pytest.raises(er.InputError, match="naive-bayes"):
+        BaselineClassifier("bayes").fit(np.eye(4), [0, 0, 1, 1])
