@@ -1,18 +1,60 @@
 """The command line in force, which a run folder keeps so that `evoray resume` can repeat it."""
 
+import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+SUBMITTED_AS = "EVORAY_SUBMITTED_AS"
+"""In a job, the submitter's own command: the job's paths mean nothing once it has ended."""
+
 current_command: ContextVar[dict[str, Any] | None] = ContextVar("command", default=None)
 
 
 @contextmanager
 def launched_by(arguments: list[str]) -> Iterator[None]:
-    token = current_command.set({"arguments": arguments, "folder": str(Path.cwd())})
+    submitted = json.loads(os.environ.get(SUBMITTED_AS, "null"))
+    token = current_command.set(submitted or {"arguments": arguments, "folder": str(Path.cwd())})
     try:
         yield
     finally:
         current_command.reset(token)
+
+
+def stored_command(location: str) -> tuple[list[str], Path]:
+    """The command that goes on with the run at `location`, and the folder to run it in."""
+    from evoray.errors import StorageError
+    from evoray.storage.folder import COMMAND, RunFolder
+
+    run = RunFolder.read(location)
+    if not run.exists(COMMAND):
+        raise StorageError(
+            f"{location} was not started by a command; to resume it, repeat the Python call"
+        )
+    stored = run.read_json(COMMAND)
+    where = location if "://" in location else str(Path(location).expanduser().absolute())
+    arguments, _ = split_option(stored["arguments"], "--out")
+    # On another machine, the present folder stands in for the one that the run began in.
+    folder = Path(stored["folder"])
+    return with_option(arguments, "--out", where), folder if folder.is_dir() else Path.cwd()
+
+
+def split_option(arguments: list[str], option: str) -> tuple[list[str], str | None]:
+    """The arguments without an option, and the value that it had."""
+    others, value, remaining = [], None, iter(arguments)
+    for argument in remaining:
+        if argument == option:
+            value = next(remaining, "")
+        elif argument.startswith(f"{option}="):
+            value = argument.partition("=")[2]
+        else:
+            others.append(argument)
+    return others, value
+
+
+def with_option(arguments: list[str], option: str, value: str) -> list[str]:
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], option, value, *arguments[end:]]

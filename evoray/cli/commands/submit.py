@@ -1,0 +1,87 @@
+"""`evoray submit`: any command, run on a cluster."""
+
+import os
+import shlex
+import sys
+from typing import Annotated
+
+import typer
+
+from evoray.cli.commands.jobs import Address
+from evoray.cli.options import Json, print_json
+from evoray.errors import InputError
+
+
+def command(
+    context: typer.Context,
+    address: Address,
+    arguments: Annotated[list[str], typer.Argument(metavar="-- COMMAND ...")],
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Follow the log, then fetch the run.")
+    ] = False,
+    pip: Annotated[
+        list[str] | None, typer.Option(help="A package, wheel or project folder to install.")
+    ] = None,
+    requirements: Annotated[
+        str | None, typer.Option("--requirements", "-r", help="Default: requirements.txt, if any.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(help="A further file, folder or pattern to upload.")
+    ] = None,
+    exclude: Annotated[list[str] | None, typer.Option(help="A pattern not to upload.")] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(help="NAME=VALUE for the job, or NAME for its value here.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The job's id. Default: a new one.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run an evoray command on a cluster, and print the job's id.
+
+    evoray, the files that the command names and the code that they import are uploaded.
+    Submitting a command again with the same --out resumes it.
+
+    Example: evoray submit 127.0.0.1:8265 --wait -- select colon.csv --out runs/colon
+    """
+    from dataclasses import asdict
+
+    from evoray.cluster.jobs import JobClient
+    from evoray.progress import log
+
+    arguments = arguments[1:] if arguments[0] == "evoray" else arguments
+    _check_usage(context.find_root(), arguments)
+    job = JobClient(address).submit(
+        arguments,
+        pip=pip or (),
+        requirements=requirements,
+        include=include or (),
+        exclude=exclude or (),
+        env=dict(map(_variable, env or ())),
+        name=name,
+    )
+    if not as_json:
+        print(job.id, flush=True)
+    status, where = job.status(), shlex.join([address, job.id])
+    fetch = shlex.join(["--out", os.path.relpath(status.out)]) if status.out else ""
+    log.warning(f"The job runs on even if you leave. Its log: evoray jobs logs {where} --follow")
+    if status.run:
+        log.warning(f"Its output: evoray jobs fetch {where} {fetch}")
+    if wait:
+        status = job.follow(sys.stderr)
+        status.require_success()
+        if status.run and status.out:
+            log.warning(f"Fetched {os.path.relpath(job.fetch())}")
+    if as_json:
+        print_json(asdict(status))
+
+
+def _check_usage(root: typer.Context, arguments: list[str]) -> None:
+    """Find a mistyped command or option here, not after an upload and a wait."""
+    name, command, rest = root.command.resolve_command(root, arguments)  # type: ignore[attr-defined]
+    command.make_parser(command.context_class(command, root, name)).parse_args(rest)
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, given, value = text.partition("=")
+    if not name.isidentifier() or not (given or name in os.environ):
+        raise InputError(f"--env takes NAME=VALUE or the name of a variable that is set: {name!r}")
+    return name, value if given else os.environ[name]

@@ -1,0 +1,5 @@
+"""Ready configs for autoscaling Ray clusters. Writing one contacts nobody."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

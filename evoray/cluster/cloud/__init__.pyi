@@ -1,0 +1,4 @@
+from .configs import cluster_config as cluster_config
+from .configs import next_steps as next_steps
+from .configs import write_config as write_config
+from .plan import ClusterPlan as ClusterPlan

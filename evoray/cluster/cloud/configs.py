@@ -1,0 +1,55 @@
+"""A provider's config as data and as a file, and the commands that put it to use."""
+
+import shlex
+from pathlib import Path
+
+import yaml
+
+from evoray.cluster.cloud.kuberay import kuberay, runs_claim
+from evoray.cluster.cloud.launcher import Config
+from evoray.cluster.cloud.plan import ClusterPlan
+from evoray.cluster.cloud.providers import aws, azure, gcp
+from evoray.errors import InputError
+
+PROVIDERS = {"aws": aws, "gcp": gcp, "azure": azure, "kuberay": kuberay}
+
+
+def cluster_config(provider: str, plan: ClusterPlan | None = None) -> Config:
+    """The config for `ray up` on aws, gcp or azure, or the RayCluster for kuberay."""
+    plan = plan or ClusterPlan()
+    if provider not in PROVIDERS:
+        raise InputError(f"unknown provider {provider!r}; choose from {', '.join(PROVIDERS)}")
+    if plan.project and provider in ("aws", "kuberay"):
+        raise InputError(f"a project applies to gcp and azure, not to {provider}")
+    if plan.region and provider == "kuberay":
+        raise InputError("a region does not apply to kuberay; kubectl's context decides it")
+    return PROVIDERS[provider](plan)
+
+
+def write_config(provider: str, path: str | Path, plan: ClusterPlan | None = None) -> None:
+    """Write a provider's config as YAML. A file that is there already is never replaced."""
+    plan = plan or ClusterPlan()
+    documents = [cluster_config(provider, plan)]
+    documents += [runs_claim(plan)] if provider == "kuberay" else []
+    text = yaml.safe_dump_all(documents, sort_keys=False, width=100)
+    try:
+        with Path(path).open("x", encoding="utf-8") as file:
+            file.write(f"# Written by `evoray cloud init {provider}`; yours to edit.\n{text}")
+    except FileExistsError:
+        raise InputError(f"{path} exists already; delete it or choose another name") from None
+
+
+def next_steps(provider: str, path: str | Path, plan: ClusterPlan) -> dict[str, str]:
+    """Shell commands from the written config to teardown, each under what it does."""
+    file = shlex.quote(str(path))
+    steps = {"start": f"ray up {file}", "connect": f"ray dashboard {file}"}
+    teardown = f"ray down {file}"
+    if provider == "kuberay":
+        secret = f"kubectl get secret {plan.name} -o jsonpath='{{.data.auth_token}}'"
+        steps = {
+            "start": f"kubectl apply -f {file}",
+            "connect": f"kubectl port-forward service/{plan.name}-head-svc 8265",
+            "token": f"export RAY_AUTH_TOKEN=$({secret} | base64 -d)",
+        }
+        teardown = f"kubectl delete -f {file}"
+    return steps | {"submit": "evoray submit 127.0.0.1:8265 --wait -- demo", "end": teardown}

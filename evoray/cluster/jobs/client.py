@@ -1,0 +1,198 @@
+"""Submitting evoray commands to a cluster, and finding them again."""
+
+import json
+import os
+import re
+import secrets
+import shlex
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from evoray.cluster.jobs import archives, environment
+from evoray.cluster.jobs.api import JobsApi
+from evoray.cluster.jobs.errands import errand
+from evoray.cluster.jobs.job import RECORD, Job, JobStatus
+from evoray.cluster.jobs.on_head import journalled_bytes
+from evoray.cluster.jobs.outputs import MAKE_RUNS, Output, put_output, take_output
+from evoray.cluster.jobs.shipment import Shipment
+from evoray.cluster.requirements import STORAGE_PACKAGES
+from evoray.errors import InputError
+from evoray.progress import log
+from evoray.storage.folder import RunFolder
+from evoray.storage.launch import SUBMITTED_AS, stored_command
+
+JOB_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
+STOP_LIKE_CTRL_C = {"RAY_JOB_STOP_SIGNAL": "SIGINT", "RAY_JOB_STOP_WAIT_TIME_S": "10"}
+
+Texts = Iterable[str | os.PathLike[str]]
+
+
+class JobClient:
+    """The jobs of the cluster whose dashboard is at `address`.
+
+    >>> job = JobClient("127.0.0.1:8265").submit(["select", "colon.csv", "--out", "runs/colon"])
+    >>> job.follow()
+    >>> job.fetch()
+
+    Without `token`, it is read from RAY_AUTH_TOKEN, RAY_AUTH_TOKEN_PATH or ~/.ray/auth_token.
+    """
+
+    def __init__(self, address: str, token: str | None = None) -> None:
+        self._api = JobsApi(address, token)
+        self.address = self._api.address
+
+    def job(self, job_id: str) -> Job:
+        """A job that was submitted earlier, by any process."""
+        job = Job(self._api, job_id)
+        job.status()
+        return job
+
+    def jobs(self) -> list[JobStatus]:
+        """The status of each of evoray's jobs, oldest first."""
+        found = self._api.request("GET", "/api/jobs/").json()
+        ours = [job for job in found if job["submission_id"] and RECORD in (job["metadata"] or {})]
+        ours.sort(key=lambda job: job["start_time"])
+        return [JobStatus.of(self._api, job) for job in ours]
+
+    def submit(
+        self,
+        command: str | Sequence[object],
+        *,
+        folder: str | os.PathLike[str] = ".",
+        pip: Texts = (),
+        requirements: str | os.PathLike[str] | None = None,
+        include: Texts = (),
+        exclude: Texts = (),
+        env: Mapping[str, str] | None = None,
+        name: str | None = None,
+    ) -> Job:
+        """Start an evoray command on the cluster, as if it were run in `folder`.
+
+        evoray travels with it, and so do the files that the command names, the local modules and
+        files that their code uses, and whatever `include` matches. `requirements` defaults to the
+        folder's requirements.txt.
+        """
+        environment.check_ray(self._api.ray_version)
+        arguments, home = _read_command(command, Path(folder).expanduser().resolve())
+        job_id = self._new_id(name, arguments[0])
+        arguments, out = take_output(arguments, default=job_id)
+        output = None if out is None else Output.of(out, home)
+        typed = put_output(arguments, out)
+
+        shipment = Shipment(home, _texts(exclude))
+        remote = [arguments[0], *map(shipment.add_argument, arguments[1:])]
+        for pattern in _texts(include):
+            shipment.include(pattern)
+        packages = _packages(shipment, requirements, _texts(pip), output)
+        variables = {key: str(value) for key, value in (env or {}).items()}
+        if self._api.holds_token([*typed, *variables.values(), *_texts(pip)]):
+            raise InputError(
+                "the cluster's token cannot be part of a job: Ray logs what it is given"
+            )
+        earlier = _earlier_work(output, makes_run=arguments[0] in MAKE_RUNS)
+        upload = archives.zip_files(shipment.files)
+
+        with errand(self._api, "describe", output.twin if output else "") as head:
+            environment.check_python(head["python"])
+        run = output.location(head["runs"]) if output else None
+        self._require_unused(run)
+        steps = ["exec " + shlex.join(["python", "-m", "evoray", *put_output(remote, run)])]
+        if run and output and output.local:
+            uploaded = ""
+            if earlier is not None and (head["journalled"] is None or earlier > head["journalled"]):
+                uploaded = shipment.add_run(output.local)
+                upload = archives.zip_files(shipment.files)
+            prepare = ["python", "-m", "evoray.cluster.jobs.on_head", "prepare", run, uploaded]
+            steps.insert(0, shlex.join(prepare))
+
+        missing = packages.missing(head["packages"])
+        _announce(shipment, missing, run)
+        submitted_as = json.dumps({"arguments": typed, "folder": str(home)})
+        runtime_env = {
+            "working_dir": self._api.upload(upload),
+            # Apart from the user's files, so that its compiled kernels last from job to job.
+            "py_modules": [self._api.upload(archives.zip_files(archives.own_files()))],
+            "env_vars": variables | STOP_LIKE_CTRL_C | {SUBMITTED_AS: submitted_as},
+            **({"pip": {"packages": missing}} if missing else {}),
+        }
+        local = output.local if output else None
+        record = {"command": typed, "run": run, "out": local and str(local)}
+        self._api.start(job_id, " && ".join(steps), runtime_env, {RECORD: json.dumps(record)})
+        return Job(self._api, job_id, local)
+
+    def _new_id(self, name: str | None, command: str) -> str:
+        if name is None:
+            return f"{command}-{time.strftime('%m%d-%H%M')}-{secrets.token_hex(2)}"
+        if not JOB_NAME.fullmatch(name):
+            raise InputError(f"a job's name is letters, digits, '-', '_' and '.', not {name!r}")
+        if any(job.id == name for job in self.jobs()):
+            raise InputError(f"{self.address} has a job named {name} already")
+        return name
+
+    def _require_unused(self, run: str | None) -> None:
+        for job in self.jobs():
+            if run and job.run == run and not job.ended:
+                raise InputError(
+                    f"job {job.id} is still writing that run; stop it, or change --out"
+                )
+
+
+def _texts(given: Texts) -> list[str]:
+    return [os.fspath(text) for text in ([given] if isinstance(given, str | Path) else given)]
+
+
+def _read_command(command: str | Sequence[object], folder: Path) -> tuple[list[str], Path]:
+    """A command's arguments and working folder; for `resume`, those of the run's own command."""
+    arguments = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+    arguments = arguments[1:] if arguments[:1] == ["evoray"] else arguments
+    if not arguments or not arguments[0].isalpha() or arguments[0] in ("submit", "jobs", "cloud"):
+        raise InputError(
+            "give an evoray command to run on the cluster, as in: "
+            "evoray submit ADDRESS -- select data.csv"
+        )
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    if arguments[0] == "resume" and len(arguments) > 1:
+        run = Output.of(arguments[1], folder)
+        stored, folder = stored_command(str(run.local or run.text))
+        return [*stored, *arguments[2:]], folder
+    return arguments, folder
+
+
+def _packages(
+    shipment: Shipment,
+    requirements: str | os.PathLike[str] | None,
+    pip: list[str],
+    output: Output | None,
+) -> environment.Packages:
+    path = shipment.folder / (requirements or "requirements.txt")
+    wanted = requirements or (path.is_file() and not shipment.excludes(path))
+    lines = [*(environment.read_requirements(path) if wanted else ()), *pip]
+    if output and output.scheme in STORAGE_PACKAGES:
+        lines.append(STORAGE_PACKAGES[output.scheme])
+    return environment.Packages(lines, shipment)
+
+
+def _earlier_work(output: Output | None, makes_run: bool) -> int | None:
+    """The size of the journal in a local run that the job may have to go on from."""
+    local = output.local if output else None
+    if local and RunFolder.holds_run(local):
+        return journalled_bytes(local)
+    if makes_run and local and local.exists() and (local.is_file() or any(local.iterdir())):
+        raise InputError(f"{local} already holds other files; name a new folder")
+    return None
+
+
+def _announce(shipment: Shipment, missing: list[str], run: str | None) -> None:
+    if shipment.files:
+        log.warning("Uploading %s.", archives.largest(shipment.files, count=8))
+    if withheld := sorted(shipment.withheld - shipment.files.keys()):
+        log.warning(
+            "Not uploaded, as they look private (name one in --include to send it): %s",
+            ", ".join(withheld[:8]),
+        )
+    if missing:
+        log.warning("The cluster will install %d requirements first.", len(missing))
+    if run:
+        log.warning("The cluster keeps the output in %s.", run)

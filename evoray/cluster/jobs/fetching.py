@@ -1,0 +1,94 @@
+"""Bringing a job's output home without overwriting work that is only here."""
+
+import filecmp
+import shutil
+import tempfile
+import uuid
+import zipfile
+from pathlib import Path
+
+from fsspec.core import url_to_fs
+
+from evoray.cluster.jobs.api import JobsApi
+from evoray.cluster.jobs.errands import errand
+from evoray.cluster.jobs.on_head import journals
+from evoray.errors import ClusterError, StorageError
+from evoray.storage import locks
+from evoray.storage.files import Files
+from evoray.storage.folder import DESCRIPTION, RunFolder
+
+
+def fetch(api: JobsApi, source: str, destination: Path) -> bool:
+    """Copy a path on the head, or a storage URL, to `destination`; False if it does not exist."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".evoray-fetch-", dir=destination.parent) as scratch:
+        arrived = Path(scratch, "run")
+        if "://" in source:
+            _from_storage(source, arrived)
+        else:
+            _from_head(api, source, Path(scratch))
+        if not arrived.exists():
+            return False
+        _settle(arrived, destination)
+    return True
+
+
+def _from_head(api: JobsApi, source: str, scratch: Path) -> None:
+    name = f"evoray-{uuid.uuid4().hex}.zip"
+    with errand(api, "pack", source, name) as answer:
+        if not answer["found"]:
+            return
+        api.download(answer["node"], name, scratch / name)
+    try:
+        with zipfile.ZipFile(scratch / name) as archive:
+            archive.extractall(scratch)
+    except zipfile.BadZipFile as error:
+        raise ClusterError(f"the download was cut short ({error}); fetch again") from None
+
+
+def _from_storage(url: str, arrived: Path) -> None:
+    Files(url)  # Names the package to install, if this kind of URL needs one.
+    filesystem, root = url_to_fs(url)
+    if filesystem.exists(root):
+        filesystem.get(root, str(arrived), recursive=True)
+
+
+def _settle(arrived: Path, destination: Path) -> None:
+    if arrived.is_dir():
+        (arrived / locks.NAME).unlink(missing_ok=True)
+    if not destination.exists():
+        arrived.rename(destination)
+        return
+    if conflict := _conflict(arrived, destination):
+        raise StorageError(f"{destination} {conflict}; fetch to another place with --out")
+    if arrived.is_dir():
+        shutil.copytree(arrived, destination, copy_function=shutil.move, dirs_exist_ok=True)
+
+
+def _conflict(arrived: Path, present: Path) -> str | None:
+    """Why `arrived` is not simply a later state of what is present."""
+    if arrived.is_dir() != present.is_dir():
+        return "exists already"
+    if (present / DESCRIPTION).is_file():
+        if not _continues(arrived / DESCRIPTION, present / DESCRIPTION):
+            return "holds another run"
+        if RunFolder.read(present).in_use():
+            return "is being written by a search on this machine"
+        if not all(
+            _continues(arrived / old.relative_to(present), old) for old in journals(present)
+        ):
+            return "holds evaluations that the cluster's copy lacks"
+        return None
+    for old in present.rglob("*") if present.is_dir() else [present]:
+        new = arrived / old.relative_to(present)
+        if old.is_file() and not (new.is_file() and filecmp.cmp(old, new, shallow=False)):
+            return "holds other data"
+    return None
+
+
+def _continues(new: Path, old: Path) -> bool:
+    if not new.is_file():
+        return False
+    with new.open("rb") as later, old.open("rb") as earlier:
+        blocks = iter(lambda: earlier.read(2**20), b"")
+        return all(later.read(len(block)) == block for block in blocks)

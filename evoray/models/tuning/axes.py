@@ -1,0 +1,46 @@
+"""Other libraries' parameters as evoray's: a space to search, and a way back to their values."""
+
+from collections.abc import Callable, Sequence
+from numbers import Real as Number
+from typing import Any, NamedTuple
+
+from evoray.search.base import Space
+from evoray.search.parameters import Choice, Integer, Real
+
+TAIL = 1e-4
+"""The share cut from an endless tail of a distribution, whose last quantile is infinite."""
+
+
+class Axis(NamedTuple):
+    space: Space
+    value: Callable[[Any], Any]
+    """The library's value for a point of `space`."""
+
+
+def own(space: Space) -> Axis:
+    return Axis(space, lambda point: point)
+
+
+def listed(options: Sequence[Any]) -> Axis:
+    """Numbers are searched in order of size, so that neighbours count as alike."""
+    if len(options) > 2 and all(map(_is_number, options)):
+        return Axis(Integer(0, len(options) - 1), sorted(options).__getitem__)
+    return Axis(Choice(range(len(options))), options.__getitem__)
+
+
+def quantiles(distribution: Any) -> Axis:
+    """A scipy distribution, searched through its quantiles: its density stays the prior."""
+    low, high = distribution.support()
+    family = getattr(distribution, "dist", None)
+    if getattr(family, "name", "") == "randint":
+        return own(Integer(low, high))
+    invert = getattr(distribution, "ppf", None) or distribution.icdf
+    kind = int if hasattr(family, "pmf") else float
+    # A discrete distribution's quantile of 0 lies one below its support.
+    first = TAIL if kind is int or low == -float("inf") else 0
+    space = Real(first, 1 - TAIL if high == float("inf") else 1)
+    return Axis(space, lambda share: kind(min(max(invert(share), low), high)))
+
+
+def _is_number(option: Any) -> bool:
+    return isinstance(option, Number) and not isinstance(option, bool) and option == option
