@@ -12,7 +12,7 @@ WIDEST = 0.3
 
 
 class Gaussian:
-    """A normal distribution, clipped to the cube, that moves, scales and turns towards its best samples."""
+    """A normal distribution, clipped to the cube, that adapts to its best samples."""
 
     def __init__(self, mean: np.ndarray, sigma: float, size: int) -> None:
         dim = len(mean)
@@ -36,11 +36,14 @@ class Gaussian:
         rank_mu = faster * 2 * (mass - 1.75 + 1 / mass) / ((dim + 2) ** 2 + mass)  # (58)
         self.rank_mu = min(1 - self.rank_one, rank_mu)
         good /= good.sum()
-        bad *= min(  # (50)-(53)
-            1 + self.rank_one / self.rank_mu,
-            1 + 2 * bad.sum() ** 2 / (bad**2).sum() / (mass + 2),
-            (1 - self.rank_one - self.rank_mu) / (dim * self.rank_mu),
-        ) / -bad.sum()
+        bad *= (
+            min(  # (50)-(53)
+                1 + self.rank_one / self.rank_mu,
+                1 + 2 * bad.sum() ** 2 / (bad**2).sum() / (mass + 2),
+                (1 - self.rank_one - self.rank_mu) / (dim * self.rank_mu),
+            )
+            / -bad.sum()
+        )
         self.weights = weights
         self.usual_norm = math.sqrt(dim) * (1 - 1 / (4 * dim) + 1 / (21 * dim**2))
         self.refresh = max(1, int(0.5 / (dim * (self.rank_one + self.rank_mu))))
@@ -58,7 +61,7 @@ class Gaussian:
         # A mean just outside a wall puts most samples exactly on it, yet can still come back.
         self.mean = self.mean.clip(-2 * deviations, 1 + 2 * deviations)
         normals = rng.standard_normal((self.size, dim))
-        if self.full:
+        if self.full and self.size <= 10 * dim:
             normals = _orthogonal(normals, rng)
         self._normals = normals
         self._steps = normals * self.scales

@@ -5,7 +5,13 @@ from itertools import count
 
 import numpy as np
 
-from evoray.searchers.population import DRAW_LEVELS, blocks, coarse_draws, has_collapsed, keep_better
+from evoray.searchers.population import (
+    DRAW_LEVELS,
+    blocks,
+    coarse_draws,
+    has_collapsed,
+    keep_better,
+)
 from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered

@@ -66,7 +66,7 @@ def _study(
     """A study that holds these results; `choices` is each column's options, or 0 for a number."""
     import optuna
 
-    distributions = {
+    distributions: dict[str, optuna.distributions.BaseDistribution] = {
         str(column): optuna.distributions.CategoricalDistribution(range(count))
         if count
         else optuna.distributions.FloatDistribution(0, 1)

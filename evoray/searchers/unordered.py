@@ -4,7 +4,6 @@ import numpy as np
 
 from evoray.searchers.protocol import Task
 
-
 MAX_CHOICES = 32
 """A model of the objective cannot learn more unordered levels, or coordinates, than this."""
 
