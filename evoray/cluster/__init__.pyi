@@ -1,5 +1,6 @@
 from . import cloud as cloud
 from . import jobs as jobs
+from .actors import ActorGroup as ActorGroup
 from .connection import connect as connect
 from .connection import shutdown as shutdown
 from .mapping import map_tasks as map_tasks
