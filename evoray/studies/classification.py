@@ -18,7 +18,7 @@ from evoray.studies.classification_result import (
     Classification,
     load_classification,
 )
-from evoray.studies.cross_validation import _positive_class, design_folds, open_run
+from evoray.studies.cross_validation import positive_class, design_folds, open_run
 from evoray.studies.evaluation import evaluate, prepare_model
 from evoray.studies.evaluation_result import Evaluation
 from evoray.studies.holdout import Holdout
@@ -54,7 +54,7 @@ def classify(
     check_count("seed", seed, 0)
     chosen = models if isinstance(models, Mapping) else named_models(models, data, seed)
     _check_models(chosen)
-    positive = _positive_class(check_labels(y, len(data.X))[0].tolist(), positive)
+    positive = positive_class(check_labels(y, len(data.X))[0].tolist(), positive)
     if test is None:
         design_folds(data.X, y, data.groups, folds, repeats, seed)  # Refuses before any writing.
     holdout = None if test is None else Holdout.of(test, data, scale_stated)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,8 @@ def design_folds(
     X: Any, y: Any, groups: Any, folds: int, repeats: int, seed: int, positive: Any = None
 ) -> Design:
     """Check the labels and groups, and deal the samples into folds."""
+    if isinstance(X, str | PathLike) or not (hasattr(X, "shape") or hasattr(X, "__len__")):
+        raise InputError("X must hold the samples: `er.datasets.read(path).X` gives a file's")
     count = X.shape[0] if hasattr(X, "shape") else len(X)
     classes, truth = check_labels(y, count, SMALLEST_CLASS)
     groups = check_groups(groups, count)
@@ -73,7 +76,7 @@ def design_folds(
                 "use more folds or smaller groups, or leave the class out"
             )
     ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else range(count)
-    positive = _positive_class(classes.tolist(), positive)
+    positive = positive_class(classes.tolist(), positive)
     return Design(classes, truth, positive, list(map(str, ids)), groups, fold_of, seed)
 
 
@@ -108,7 +111,8 @@ def _run_fold(predict_fold: FoldFunction, split: Split) -> dict[str, FoldPredict
     return predict_fold(*split)
 
 
-def _positive_class(classes: list[Any], wanted: Any) -> Any:
+def positive_class(classes: list[Any], wanted: Any) -> Any:
+    """The class that `wanted` names; by default the last of two, and none of more."""
     if wanted is None:
         return classes[1] if len(classes) == 2 else None
     for name in classes:
