@@ -6,12 +6,13 @@ from importlib import metadata
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+LINUX = {"os_name": "posix", "sys_platform": "linux", "platform_system": "Linux"}
 STORAGE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
 
 
 def own_requirements(extras: Iterable[str] = ()) -> list[Requirement]:
     """evoray's dependencies with those of the given extras, as they apply on Linux."""
-    environments = [{"extra": extra, "sys_platform": "linux"} for extra in ("", *extras)]
+    environments = [LINUX | {"extra": extra} for extra in ("", *extras)]
     found = []
     for requirement in map(Requirement, metadata.requires("evoray") or []):
         marker, requirement.marker = requirement.marker, None

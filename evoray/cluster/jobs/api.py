@@ -34,9 +34,14 @@ class JobsApi:
             # A proxy from the environment would see the token and the data unencrypted.
             self._session.trust_env = False
             self._refuse_open_internet()
-        if self._needs_token():
+        # Asked without the token, so that a mistyped address never receives it.
+        if self._fact("authentication_mode", "authentication_mode") not in (None, "disabled"):
             self._token = _read_token(self.address, token)
-        self.ray_version: str = self.request("GET", "/api/version").json()["ray_version"]
+        self.ray_version = self._fact("version", "ray_version") or ""
+        if not self.ray_version:
+            raise ClusterError(
+                f"{self.address} answers, but is not a Ray dashboard (usually port {DASHBOARD_PORT})"
+            )
 
     def request(self, method: str, path: str, allow: int = 200, **options: Any) -> Any:
         options.setdefault("timeout", (ANSWER_SECONDS, ANSWER_SECONDS))
@@ -98,18 +103,12 @@ class JobsApi:
             request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _needs_token(self) -> bool:
-        # Asked without the token, so that a mistyped address never receives it.
-        response = self.request(
-            "GET", "/api/authentication_mode", allow=404, timeout=CONNECT_SECONDS
-        )
+    def _fact(self, page: str, key: str) -> str | None:
+        response = self.request("GET", f"/api/{page}", allow=404, timeout=CONNECT_SECONDS)
         try:
-            return response.json()["authentication_mode"] != "disabled"
+            return response.json()[key]
         except (ValueError, KeyError, TypeError):
-            raise ClusterError(
-                f"{self.address} answers, but is not the dashboard of a recent Ray "
-                f"(usually on port {DASHBOARD_PORT}); check the address and the Ray version"
-            ) from None
+            return None
 
     def _refuse_open_internet(self) -> None:
         host = urlsplit(self.address).hostname

@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from evoray.cluster.jobs.shipment import Shipment
-from evoray.cluster.requirements import own_requirements, pinned
+from evoray.cluster.requirements import LINUX, own_requirements, pinned
 from evoray.errors import ClusterError, InputError
 
 JOB_FOLDER = "${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}"
@@ -103,6 +103,6 @@ class Packages:
         # evoray travels with the job, and a package of that name on an index is not ours.
         if name == "evoray":
             self._extras |= wanted.extras
-        elif name != "ray":
+        elif name != "ray" and (wanted.marker is None or wanted.marker.evaluate(LINUX)):
             self._named.append(wanted)
         return None

@@ -55,6 +55,8 @@ def _parts(node: ast.AST) -> list[ast.AST]:
     match node:
         case ast.BinOp(op=ast.Div(), left=left, right=right):
             return [*(_parts(left) or [left]), right]
+        case ast.Call(func=ast.Attribute(value=ast.Constant())):
+            return []  # ", ".join(...)
         case ast.Call(args=arguments) if _function_name(node) in PATH_FUNCTIONS:
             return [part for argument in arguments for part in _parts(argument) or [argument]]
     return [node] if _text(node) is not None else []

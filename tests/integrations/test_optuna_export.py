@@ -1,0 +1,51 @@
+import numpy as np
+import optuna
+import pytest
+
+import evoray as er
+from evoray.integrations import to_optuna
+
+SPACE = {
+    "kind": er.Choice(["flat", (1, 2), np.tanh]),
+    "rate": er.Real(1e-3, 1, log=True, when={"kind": "flat"}),
+    "depth": er.Integer(1, 4),
+    "genes": er.Subset(50, max_size=3),
+    "shift": er.Box([0, 0], [1, 2]),
+}
+
+
+def fragile(point):
+    if point["depth"] == 4:
+        raise ArithmeticError("too deep")
+    return point["shift"].sum() + len(point["genes"])
+
+
+def test_a_run_folder_becomes_a_stored_study(tmp_path):
+    result = er.maximize(fragile, SPACE, "ga", 40, seed=0, run_dir=tmp_path / "run")
+    where = {"storage": f"sqlite:///{tmp_path}/studies.db", "study_name": "exported"}
+    to_optuna(tmp_path / "run", **where)
+    study = optuna.load_study(**where)
+    assert study.best_value == result.value and len(study.trials) == 40
+    for trial, point, value in zip(study.trials, result.points, result.values, strict=True):
+        assert trial.params.get("rate") == point.get("rate")
+        assert trial.params["shift.x1"] == point["shift"][1]
+        assert trial.user_attrs["genes"] == point["genes"].tolist()
+        if np.isnan(value):
+            assert trial.state.name == "FAIL" and "too deep" in trial.user_attrs["error"]
+        else:
+            assert trial.value == value
+    with pytest.raises(er.InputError, match="already"):
+        to_optuna(result, **where)
+
+
+def test_optuna_finds_the_same_best_under_constraints():
+    box = er.Box([0, 0], [1, 1])
+    result = er.minimize(np.sum, box, "de", 60, seed=0, constraints=lambda x: 0.5 - x[0])
+    assert result.values.min() < result.value == to_optuna(result).best_value
+
+
+def test_optuna_finds_the_same_front():
+    box = er.Box([0, 0], [1, 1])
+    result = er.minimize(lambda x: (x[0], 1 - x[0] + x[1]), box, "nsga2", 80, seed=0)
+    front = sorted(trial.values for trial in to_optuna(result).best_trials)
+    assert front == result.front_values.tolist()
