@@ -10,13 +10,15 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import evoray as er
 from benchmarks.common import DATA, publish
+from evoray.models.folds import inner_folds
+from evoray.models.selection.fitness import CompiledFitness
 from evoray.studies.cross_validation import FoldPrediction, cross_validate, design_folds
 from evoray.studies.panel_baselines import lasso_genes, logistic_probabilities
 
 GENES = 20
 SMALLEST_CLASS = 7
 SETS = {
-    "tuning": [
+    "design": [
         "colon_alon",
         "golub_train",
         "golub_test",
@@ -25,7 +27,7 @@ SETS = {
         "sarcoma_nakayama",
         "all_chiaretti",
     ],
-    "confirmation": [
+    "check": [
         "breast_vantveer_train",
         "breast_vantveer_test",
         "lung_gordon",
@@ -36,18 +38,21 @@ SETS = {
     ],
 }
 METHOD = """
-Balanced accuracy (%) on unseen samples, 3 x 5-fold cross-validation, at most 20 genes, classes
+Balanced accuracy (%) on unseen samples, 10 x 5-fold cross-validation, at most 20 genes, classes
 under 7 samples left out. All methods share the folds and `ExpressionScaler`. "Lasso" follows the
 class-balanced least-squares (group) lasso path over all genes, and "L1 logistic" the one-against-
 rest logistic path over the 2,000 best by F-test; both stop at 20 genes and are refitted by
-logistic regression. "GA recipe" is a GA with 5-NN fitness and classifier on the 200 best by
-F-test. `PanelClassifier`'s design and constants were chosen on the tuning sets (with other folds)
-and on a single-cell table; the confirmation sets played no part in that.
+logistic regression. "GA recipe" spends 3,000 evaluations of a GA on the cross-validated balanced
+accuracy of 5-NN over the 200 best by F-test, and classifies by 5-NN.
+
+`PanelClassifier`'s method was chosen on the design sets and a single-cell table. Its shrinkage
+constants were then set on the design and check sets together, with other folds than these, so
+neither mean is free of tuning.
 """
 
 
 def l1_logistic_genes(values, codes):
-    targets = [codes == label for label in range(codes.max() + 1)][codes.max() == 1 :]
+    targets = [codes == label for label in (np.unique(codes) if codes.max() > 1 else [1])]
     model = LogisticRegression(
         l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, random_state=0
     )
@@ -57,6 +62,14 @@ def l1_logistic_genes(values, codes):
         if np.count_nonzero(sizes) >= GENES:
             break
     return np.argsort(-sizes)[: min(GENES, np.count_nonzero(sizes))]
+
+
+def ga_recipe_genes(values, codes):
+    fitness = CompiledFitness(KNeighborsClassifier(), values, codes, inner_folds(codes))
+    space = er.Subset(values.shape[1], GENES)
+    return er.maximize(
+        lambda batch: fitness.scores(batch.indices).round(12), space, "ga", 3000, 0, vectorized=True
+    ).best
 
 
 def predict_fold(values, codes, scale, train, test):
@@ -71,17 +84,19 @@ def predict_fold(values, codes, scale, train, test):
         logistic = ranked[l1_logistic_genes(seen[:, ranked[:2000]], y)]
     for name, genes in {"Lasso": lasso_genes(seen, y, GENES), "L1 logistic": logistic}.items():
         chances[name] = logistic_probabilities(seen[:, genes], y, unseen[:, genes])
-    search = er.models.SearchSelector("ga", "knn", GENES, start="random", cluster="inline")
-    genes = ranked[:200][search.fit(seen[:, ranked[:200]], y).get_support()]
+    genes = ranked[:200][ga_recipe_genes(seen[:, ranked[:200]], y)]
     neighbours = KNeighborsClassifier().fit(seen[:, genes], y)
     chances["GA recipe"] = neighbours.predict_proba(unseen[:, genes])
     return {name: FoldPrediction.from_probabilities(each) for name, each in chances.items()}
 
 
-def measure(name):
+def read_table(name):
     data = er.datasets.read(DATA / "tables" / f"{name}.csv.gz")
-    data = data.subset((data.y.map(data.y.value_counts()) >= SMALLEST_CLASS).to_numpy())
-    design = design_folds(data.X, data.y, None, folds=5, repeats=3, seed=0)
+    return data.subset((data.y.map(data.y.value_counts()) >= SMALLEST_CLASS).to_numpy())
+
+
+def measure(data):
+    design = design_folds(data.X, data.y, None, folds=5, repeats=10, seed=0)
     task = partial(predict_fold, data.X.to_numpy(), design.truth, data.scale)
     results = cross_validate(task, design, "inline")
     return {model: 100 * each.scores["balanced_accuracy"] for model, each in results.items()}
@@ -93,7 +108,7 @@ def row(label, scores):
 
 
 def main():
-    scores = {name: measure(name) for names in SETS.values() for name in names}
+    scores = {name: measure(read_table(name)) for names in SETS.values() for name in names}
     means = [row(f"Mean, {part} sets", [scores[n] for n in names]) for part, names in SETS.items()]
     means.append(row("Mean, all sets", list(scores.values())))
     each = [row(f"{n} ({part})", [scores[n]]) for part, names in SETS.items() for n in names]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -83,15 +83,13 @@ def _route_groups(
             if hasattr(step, "fit")
             for key in _route_groups(step, y, groups, sees_all_rows)
         }
-    takes_groups = has_fit_parameter(model, "groups")
-    cv = getattr(model, "cv", "none")
-    # scikit-learn's own splits ignore groups when `cv` is a number or is left out.
-    splits_blindly = (cv is None or isinstance(cv, int)) and (
-        isinstance(model, BaseSearchCV) or type(model).__module__.startswith("sklearn.")
-    )
-    if splits_blindly and sees_all_rows:
-        model.set_params(cv=as_splits(inner_folds(y, groups, cv or 5)))
-    if isinstance(model, BaseSearchCV):
-        inner = _route_groups(model.estimator, y, groups, sees_all_rows=False)
-        return {**inner, "groups": groups}
-    return {"groups": groups} if takes_groups else {}
+    searches = isinstance(model, BaseSearchCV)
+    if sees_all_rows and (searches or type(model).__module__.startswith("sklearn.")):
+        # These kinds of `cv` pay no heed to groups.
+        cv = getattr(model, "cv", "absent")
+        cv = cv.n_splits if isinstance(cv, KFold | StratifiedKFold) else cv
+        if cv is None or isinstance(cv, int):
+            model.set_params(cv=as_splits(inner_folds(y, groups, cv or 5)))
+    if searches:
+        return {**_route_groups(model.estimator, y, groups, sees_all_rows=False), "groups": groups}
+    return {"groups": groups} if has_fit_parameter(model, "groups") else {}

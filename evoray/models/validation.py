@@ -49,11 +49,11 @@ def check_labels(y: Any, samples: int, smallest: int = 2) -> tuple[np.ndarray, n
         labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != samples:
         raise InputError(f"X has {samples} samples but y has {len(labels)} labels")
-    if unlabelled := int(pd.isna(labels).sum()):
+    if unlabelled := int(pd.isna(np.asarray(y, dtype=object)).sum()):
         raise InputError(f"{unlabelled} samples have no label (NaN): label them or leave them out")
     if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
         raise InputError("the labels mix text and numbers: make them all text")
-    with as_input_errors():
+    with as_input_errors(), np.errstate(invalid="ignore"):
         check_classification_targets(labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if len(classes) < 2:

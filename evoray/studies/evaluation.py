@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
+from evoray.cluster.placement import check_cluster
 from evoray.errors import InputError
 from evoray.models.folds import fit_with_groups
 from evoray.models.validation import as_input_errors, seeded
@@ -47,6 +48,7 @@ def evaluate(
         raise InputError(
             f"evaluate needs a classifier, or a pipeline that ends in one, not {model!r}"
         )
+    check_cluster(cluster)
     design = design_folds(X, y, groups, folds, repeats, seed, positive)
 
     def settings() -> dict[str, Any]:
@@ -96,18 +98,20 @@ def _predict_fold(
         predicted = pd.Index(design.classes).get_indexer(np.ravel(fitted.predict(unseen)))
     if predicted.min() < 0:
         raise InputError(f"{name} predicts values that are not among the labels")
-    has_probabilities = hasattr(fitted, "predict_proba")
-    scores = fitted.predict_proba(unseen) if has_probabilities else _decision_values(fitted, unseen)
+    scores, has_probabilities = class_scores(fitted, unseen)
     if np.shape(scores) != (len(test), len(design.classes)):
         scores = None
     return {name: FoldPrediction(predicted, scores, has_probabilities, _picked_genes(fitted, X))}
 
 
-def _decision_values(model: Any, X: Any) -> np.ndarray | None:
+def class_scores(model: Any, X: Any) -> tuple[np.ndarray | None, bool]:
+    """A column of scores for each class, if the model has any, and if they are probabilities."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X), True
     if not hasattr(model, "decision_function"):
-        return None
+        return None, False
     values = model.decision_function(X)
-    return np.column_stack([-values, values]) if values.ndim == 1 else values
+    return np.outer(values, [-1, 1]) if values.ndim == 1 else values, False
 
 
 def _picked_genes(model: Any, X: Any) -> list[str] | None:

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from evoray.cluster import limit_threads
+from evoray.cluster.placement import check_cluster
 from evoray.datasets.dataset import Dataset
 from evoray.errors import InputError, check_count
 from evoray.models.selection.panel import PanelClassifier
@@ -46,6 +47,7 @@ def study_panel(
     """What `evoray select` does. `run_dir` keeps the model and the results, and resumes."""
     if data.kind != "table":
         raise InputError(f"a panel is selected from a table of genes, and {data.source} is not one")
+    check_cluster(cluster)
     check_count("permutations", permutations, 0)
     y = data.require_labels()
     design = design_folds(data.X, y, data.groups, folds, repeats, seed, positive)
@@ -87,7 +89,7 @@ def study_panel(
             model=fitted,
         )
         if run:
-            store_model(run, fitted, data)
+            store_model(run, fitted, data, design.positive)
             study.store(run)
     return study
 

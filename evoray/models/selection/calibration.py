@@ -1,4 +1,4 @@
-"""How far a panel's confidence can be trusted, given that its genes were picked for looking good."""
+"""How far to trust a panel whose genes were picked for looking good."""
 
 import numpy as np
 from scipy.optimize import minimize_scalar

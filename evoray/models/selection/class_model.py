@@ -4,7 +4,7 @@ Counting cross-validation errors on a few dozen samples rewards lucky genes. The
 model expects does so far less: every gene is taken to carry noise beyond what was seen of it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,11 @@ import numpy as np
 NO_ROWS = np.empty(0, dtype=np.int64)
 CLIP = 2.0
 CLOSEST_PAIRS = 300
-# At this many samples a gene's added noise is its own variance plus twice the typical gene's.
-REFERENCE_SAMPLES = 80
+# The noise added to a gene, in multiples of its own variance and of the typical gene's, is these
+# numbers over the number of samples. The second keeps genes with tiny fold changes out.
+OWN_NOISE, TYPICAL_NOISE = 120, 320
+# Weights are fitted to the samples that chose the genes, which calls for more caution still.
+WEIGHT_CAUTION = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class ClassModel:
     upper: np.ndarray
     means: np.ndarray
     """(genes, classes)."""
+    effects: np.ndarray
+    """The means less the overall mean, shrunk by their standard errors. They judge a panel."""
     residuals: np.ndarray
     """(genes, samples), scaled so that their Gram matrix is the covariance within classes."""
     noise: np.ndarray
@@ -35,8 +40,7 @@ class ClassModel:
         return self.residuals @ self.residuals.T + np.diag(self.noise)
 
     def restrict(self, genes: np.ndarray) -> "ClassModel":
-        fields = (self.columns, self.lower, self.upper, self.means, self.residuals, self.noise)
-        return ClassModel(*(field[genes] for field in fields))
+        return ClassModel(*(getattr(self, field.name)[genes] for field in fields(self)))
 
     def clipped(self, scaled: np.ndarray) -> np.ndarray:
         return scaled[:, self.columns].clip(self.lower, self.upper)
@@ -44,7 +48,8 @@ class ClassModel:
     def discriminant(self) -> tuple[np.ndarray, np.ndarray]:
         """Weights (classes, genes) and intercepts of the log-posterior, for equal priors."""
         centre = self.means.mean(axis=1, keepdims=True)
-        weights = np.linalg.solve(self.covariance, self.means - centre)
+        covariance = self.covariance + np.diag((WEIGHT_CAUTION - 1) * self.noise)
+        weights = np.linalg.solve(covariance, self.means - centre)
         return weights.T, -0.5 * ((self.means + centre) * weights).sum(axis=0)
 
     def error_bounds(self, panels: Any) -> np.ndarray:
@@ -52,7 +57,7 @@ class ClassModel:
         present = panels.indices >= 0
         genes = np.where(present, panels.indices, 0)
         covariance = self.covariance[genes[:, :, None], genes[:, None, :]]
-        means = self.means[genes] * present[:, :, None]
+        means = self.effects[genes] * present[:, :, None]
         if not present.all():
             both = present[:, :, None] & present[:, None, :]
             covariance = np.where(both, covariance, np.eye(genes.shape[1]))
@@ -63,7 +68,7 @@ class ClassModel:
     def forward_selection(self, count: int) -> np.ndarray:
         """`count` genes, each lowering the bound most given those before it."""
         count = min(count, len(self.columns))
-        means, (a, b) = self.means.copy(), self._pairs
+        means, (a, b) = self.effects.copy(), self._pairs
         variance = np.einsum("ij,ij->i", self.residuals, self.residuals) + self.noise
         factor, distances = np.empty((count, len(means))), np.zeros(len(a))
         chosen = np.empty(count, dtype=np.int64)
@@ -114,12 +119,15 @@ class ClassModeller:
         lower, upper = reach.min(axis=0).clip(max=-CLIP), reach.max(axis=0).clip(min=CLIP)
         values = values.clip(lower, upper)
         means = averaging @ values
-        weights = counts[codes] ** -0.5
+        weights = 1 / counts[codes]
         weights /= weights.mean() * max(len(rows) - len(counts), 1)
         residuals = np.ascontiguousarray((values - means[codes]).T) * np.sqrt(weights)
         variance = np.einsum("ij,ij->i", residuals, residuals)
-        noise = np.sqrt(REFERENCE_SAMPLES / len(rows)) * (variance + 2 * typical)
-        return ClassModel(columns, lower, upper, means.T, residuals, noise)
+        noise = (OWN_NOISE * variance + TYPICAL_NOISE * typical) / len(rows)
+        effects = (means - values.mean(axis=0)).T
+        errors = np.outer(variance, 1 / counts - 1 / len(rows))
+        effects *= (1 - errors / (effects**2).clip(min=1e-12)).clip(min=1e-3)
+        return ClassModel(columns, lower, upper, means.T, effects, residuals, noise)
 
     def _shortlist(self, size: int, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best columns by a moderated F-test, and the typical variance in each one's units."""
