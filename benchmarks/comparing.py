@@ -17,7 +17,8 @@ def study(cluster):
 
 
 def main():
-    sample = run_peer("mealpy", "mealpy_study.py", DIM, BUDGET)
+    populations = [er.searchers.resolve(name).population for name in SEARCHERS]
+    sample = run_peer("mealpy", "mealpy_study.py", DIM, BUDGET, *populations)
     inline, inline_seconds = study("inline")
     on_ray, ray_seconds = study("local")
     assert all(one.equals(other) for one, other in zip(inline, on_ray, strict=True))
@@ -34,7 +35,7 @@ def main():
         f"EP, GA, PSO and DMO on BBOB's 24 functions in {DIM} dimensions, {REPEATS} repeats of "
         f"{BUDGET:,} evaluations: {len(runs)} runs. evoray's times include its imports, tests and "
         "curves, and its tables are identical inline and on Ray. mealpy's time is for the runs "
-        "alone, each function once with the searchers taking turns.",
+        "alone, each function once with the searchers taking turns, at evoray's population sizes.",
         [
             {"Study": name, "Seconds": f"{seconds:.1f}", "Speed": f"{peer_seconds / seconds:.1f}x"}
             for name, seconds in times.items()

@@ -7,8 +7,7 @@ import time
 import ioh
 from mealpy import DMOA, EP, GA, PSO, FloatVar
 
-DIM, BUDGET = map(int, sys.argv[1:])
-POPULATION = 40
+DIM, BUDGET, *POPULATIONS = map(int, sys.argv[1:])
 OPTIMIZERS = [EP.OriginalEP, GA.BaseGA, PSO.OriginalPSO, DMOA.OriginalDMOA]
 
 
@@ -16,7 +15,8 @@ def run(function_id):
     function = ioh.get_problem(function_id, 1, DIM, ioh.ProblemClass.BBOB)
     bounds = FloatVar(lb=function.bounds.lb, ub=function.bounds.ub)
     problem = {"obj_func": lambda x: function(x), "bounds": bounds, "minmax": "min", "log_to": None}
-    optimizer = OPTIMIZERS[function_id % len(OPTIMIZERS)](BUDGET // POPULATION, POPULATION)
+    turn = function_id % len(OPTIMIZERS)
+    optimizer = OPTIMIZERS[turn](BUDGET // POPULATIONS[turn], POPULATIONS[turn])
     optimizer.solve(problem, termination={"max_fe": BUDGET}, seed=function_id)
     return function.state.evaluations
 

@@ -96,8 +96,8 @@ def plot_counts(counts: pd.DataFrame, rows: str, columns: str) -> Figure:
     axes.imshow(shares, "Blues", vmin=0, vmax=1.1, aspect="auto", interpolation="none")
     for (row, column), count in np.ndenumerate(values):
         if size <= 4 or (count and size <= 20):
-            text = {"color": "white" if shares[row, column] > 0.55 else INK, "ha": "center"}
-            axes.text(column, row, f"{round(count, 1):g}", va="center", **text)
+            colour = "white" if shares[row, column] > 0.55 else INK
+            axes.text(column, row, f"{round(count, 1):g}", color=colour, ha="center", va="center")
     name_rows(axes, counts.index, 18)
     name_columns(axes, counts.columns, 18)
     axes.set(xlabel=columns, ylabel=rows)
@@ -113,9 +113,9 @@ def name_rows(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
 
 def name_columns(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
     shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
-    crowded = (
-        len(shown) * max(map(len, shown), default=0) > 8 * axes.get_figure(True).get_figwidth()
-    )
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    room = 8 * axes.figure.bbox.width / axes.figure.dpi
+    slant: dict[str, Any] = {}
+    if len(shown) * max(map(len, shown), default=0) > room:
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(shown)), shown, fontsize=8.5 if len(shown) > 8 else None, **slant)
     axes.tick_params(axis="x", length=0)

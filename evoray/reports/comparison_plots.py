@@ -15,6 +15,7 @@ from evoray.reports.figures import (
     MUTED,
     WIDE,
     canvas,
+    drawable,
     legend,
     line_styles,
     literal,
@@ -115,14 +116,14 @@ def plot_anytime(comparison: "Comparison", problems: Sequence[str] | None = None
 
 def _draw_curves(axes: Axes, curves: "pd.DataFrame", errors: bool) -> None:
     for (_, curve), style in zip(curves.groupby("searcher", sort=False), line_styles()):  # noqa: B905
-        evaluations, median, low, high = curve[["evaluations", "median", "q1", "q3"]].to_numpy().T
+        evaluations, median, low, high = drawable(curve[["evaluations", "median", "q1", "q3"]]).T
         axes.plot(evaluations, median, linewidth=1.3, **style)
         axes.fill_between(evaluations, low, high, color=style["color"], alpha=0.16, linewidth=0)
     axes.set_xlim(1, max(curves["evaluations"].max(), 2))
     axes.tick_params(labelsize=8)
     log_scale(axes, "x", ticks=4)
     lowest, highest = curves["q1"].min(), curves["median"].max()
-    if np.isfinite(highest) and (errors or 0 < 100 * lowest < highest):
+    if np.isfinite(highest) and (errors or 0 < lowest < highest / 100):
         log_scale(axes, "y", ticks=5)
     else:
         axes.yaxis.set_major_locator(MaxNLocator(4))

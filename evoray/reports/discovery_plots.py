@@ -1,6 +1,6 @@
 """Plots of a clustering."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -35,7 +35,11 @@ def plot_clusters(discovery: "Discovery", by: str = "cluster") -> Figure:
     if (rest := ~members[by].isin(largest)).any():
         groups, names = [*groups, rest], [*names, "others"]
     figure, axes = canvas(HALF, 4.3)
-    dots = {"markersize": 6 if len(members) < 300 else 3, "markeredgewidth": 0, "alpha": 0.85}
+    dots: dict[str, Any] = {
+        "markersize": 6 if len(members) < 300 else 3,
+        "markeredgewidth": 0,
+        "alpha": 0.85,
+    }
     for chosen, colour in zip(groups, [*COLOURS[: len(largest)], PALE], strict=False):
         x, y = members.loc[chosen, ["x", "y"]].to_numpy().T
         axes.plot(x, y, "o", color=colour, rasterized=len(members) > 1000, **dots)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -68,6 +69,12 @@ def literal(text: Any, limit: int = 36) -> str:
     if len(line) > limit:
         line = line[: limit * 2 // 3] + "…" + line[-(limit // 3) + 1 :]
     return line.replace("$", r"\$")
+
+
+def drawable(values: Any) -> np.ndarray:
+    """Penalties near the largest float, and values near the smallest, overflow an axis."""
+    values = np.asarray(values, dtype=float)
+    return np.sign(values) * np.clip(np.abs(values), 1e-100, 1e100)
 
 
 def line_styles() -> Iterator[dict[str, Any]]:

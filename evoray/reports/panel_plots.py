@@ -106,9 +106,9 @@ def plot_permutation_test(study: "PanelStudy") -> Figure:
     if test is None:
         raise InputError("this panel was studied without a permutation test")
     figure, axes = canvas(WIDE, 2.4)
-    *_, bars = axes.hist(test.null, np.linspace(0, 1, 51), color=PALE, edgecolor="white")
+    axes.hist(test.null, bins=50, range=(0, 1), color=PALE, edgecolor="white")
     line = axes.axvline(test.observed, color=WARM, linewidth=2, clip_on=False)
-    legend(axes, [bars[0], line], ["Shuffled labels", "True labels"], loc="upper left")
+    legend(axes, [axes.patches[0], line], ["Shuffled labels", "True labels"], loc="upper left")
     axes.set(xlim=(0, 1), xlabel="Balanced accuracy", ylabel="Shuffles")
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -18,6 +18,7 @@ from evoray.reports.figures import (
     WARM,
     WIDE,
     canvas,
+    drawable,
     legend,
     literal,
     log_scale,
@@ -42,20 +43,21 @@ def plot_convergence(result: Result | SearchDigest) -> Figure:
     digest = _digest(result)
     figure, axes = canvas(WIDE, 3.3)
     ids, steps = digest.sample.index.to_numpy(), digest.improvements
-    axes.plot(ids, digest.values[ids], color=MUTED, **_dots(len(ids)))
+    values = drawable(digest.values[ids])
+    axes.plot(ids, values, color=MUTED, **_dots(len(ids)))
     positions = np.append(steps["evaluation"], digest.result.evaluations - 1)
-    best = np.append(steps["value"], steps["value"].iloc[-1] if len(steps) else np.nan)
+    best = drawable([*steps["value"], steps["value"].iloc[-1] if len(steps) else np.nan])
     axes.plot(positions, best, drawstyle="steps-post", color=ACCENT, linewidth=2)
     failed = ids[digest.sample["status"] != "ok"]
     if len(failed):
-        rug = {"transform": axes.get_xaxis_transform(), "color": WARM, "rasterized": True}
-        axes.plot(failed, np.full(len(failed), 0.98), "|", **rug)
+        top, transform = np.full(len(failed), 0.98), axes.get_xaxis_transform()
+        axes.plot(failed, top, "|", transform=transform, color=WARM, rasterized=True)
     names = ["Evaluation", "Best so far", "Failure"][: len(axes.lines)]
     legend(axes, axes.lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     axes.set(xlabel="Evaluation", ylabel="Value", xmargin=0.01)
     axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    _fit_values(axes, np.append(digest.values[ids], best))
+    _fit_values(axes, np.append(values, best), digest.result.maximize)
     return figure
 
 
@@ -67,7 +69,7 @@ def plot_parameters(result: Result | SearchDigest, names: Sequence[str] | None =
     if unknown := set(names) - set(digest.parameters):
         raise InputError(f"the search has no parameter named {unknown.pop()!r}")
     rows = pd.concat([digest.best.head(1), digest.sample])
-    values = digest.values[rows.index]
+    values = drawable(digest.values[rows.index])
     rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
     columns = 2 if len(names) == 4 else min(len(names), 3)
     height = 0.15 + 2.4 * math.ceil(len(names) / columns)
@@ -77,7 +79,7 @@ def plot_parameters(result: Result | SearchDigest, names: Sequence[str] | None =
     for position, name in enumerate(names):
         axes = figure.add_subplot(grid[position])
         _draw_parameter(axes, rows[name].rename(name), values)
-        _fit_values(axes, values)
+        _fit_values(axes, values, digest.result.maximize)
         axes.tick_params(labelsize=8, labelleft=position % columns == 0)
         axes.set_ylabel("" if position % columns else "Value")
     grid.update(wspace=0.1)
@@ -137,9 +139,9 @@ def plot_front(result: Result) -> Figure:
     if result.values.ndim == 1:
         raise InputError("a Pareto front needs a search with several objectives")
     figure, axes = canvas(WIDE, 4.0)
-    front = result.front_values
+    front = drawable(result.front_values)
     front = front[:: 1 + len(front) // MAX_FRONT_POINTS]
-    others = result.values[:: 1 + result.evaluations // MAX_FRONT_POINTS]
+    others = drawable(result.values[:: 1 + result.evaluations // MAX_FRONT_POINTS])
     axes.plot(others[:, 0], others[:, 1], color=MUTED, **_dots(len(others)))
     colours = front[:, 2] if front.shape[1] > 2 else ACCENT
     dots = axes.scatter(front[:, 0], front[:, 1], 14, colours, lw=0, zorder=3, rasterized=True)
@@ -173,8 +175,26 @@ def _spans_decades(values: np.ndarray, ratio: float) -> bool:
     return len(finite) > 0 and 0 < finite.min() < finite.max() / ratio
 
 
-def _fit_values(axes: Axes, values: np.ndarray) -> None:
-    """A log axis for values that span decades, even if some reach zero."""
-    if not (values < 0).any() and _spans_decades(values[values > 0], 300):
+def _fit_values(axes: Axes, values: np.ndarray, maximize: bool) -> None:
+    """Leave penalties off the axis, and use a log axis for values that span decades."""
+    usual = _without_penalties(values[np.isfinite(values)], maximize)
+    logarithmic = not (usual < 0).any() and _spans_decades(usual[usual > 0], 300)
+    if beyond := np.isfinite(values).sum() - len(usual):
+        low, high = usual[usual > 0].min() if logarithmic else usual.min(), usual.max()
+        margin = 0.05 * (high - low)
+        axes.set_ylim((low / 2, high * 2) if logarithmic else (low - margin, high + margin))
+        note = f"{beyond:,} far worse not shown"
+        axes.text(1, 1, note, transform=axes.transAxes, ha="right", color=MUTED, fontsize=8)
+    if logarithmic:
         log_scale(axes, "y", ticks=6)
     axes.grid(axis="y")
+
+
+def _without_penalties(values: np.ndarray, maximize: bool) -> np.ndarray:
+    """Drop the few distinct values, such as 1e9, that are a thousand times worse than the rest."""
+    losses = -values if maximize else values
+    distinct = np.unique(losses)
+    distances = distinct - distinct[:1]
+    jumps = np.flatnonzero(distances[1:] > 1000 * distances[:-1])
+    jumps = jumps[jumps >= max(len(distinct) - 4, 10)]
+    return values[losses <= distinct[jumps[0]]] if len(jumps) else values

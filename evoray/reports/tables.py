@@ -100,7 +100,7 @@ def display(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e3 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
+        return f"{value:.0f}" if 1e3 <= abs(float(value)) < 1e7 else f"{value + 0.0:.4g}"
     return one_line(value)
 
 

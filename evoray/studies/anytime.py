@@ -43,7 +43,8 @@ def relative_targets(traces: list[Trace]) -> np.ndarray:
     found = [trace.losses for trace in traces if len(trace.losses)]
     if not found:
         return np.zeros(len(ERROR_TARGETS))
-    first, best = np.median([losses[0] for losses in found]), min(losses[-1] for losses in found)
+    first = quartiles(np.array([losses[0] for losses in found]))[1]
+    best = min(losses[-1] for losses in found)
     return best + (first - best) * np.logspace(0, -3, len(ERROR_TARGETS))
 
 

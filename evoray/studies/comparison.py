@@ -1,11 +1,11 @@
 """Run searchers on problems with equal budgets and paired seeds."""
 
 import platform
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import chain, count
 from numbers import Real
 from typing import Any
 
@@ -22,7 +22,7 @@ from evoray.storage import RunFolder, fingerprint
 from evoray.studies import bias
 from evoray.studies.comparison_records import Records
 from evoray.studies.comparison_result import Comparison, Entry
-from evoray.studies.contenders import as_contenders, describe
+from evoray.studies.contenders import as_contenders, describe, name_of
 from evoray.studies.problems import Factory, as_factories, build
 from evoray.studies.trial import run_trial
 
@@ -54,13 +54,12 @@ def compare(
     seed = check_count("seed", seed, 0)
     if not isinstance(alpha, Real) or not 0 < alpha < 1:
         raise InputError(f"alpha is the tests' level, between 0 and 1, not {alpha!r}")
-    named, factories = as_contenders(searchers), as_factories(problems)
-    _check_names("searcher", [name for name, _ in named])
-    if len(named) * len(factories) * repeats > MAX_RUNS:
+    contenders, factories = _distinct("searcher", as_contenders(searchers)), as_factories(problems)
+    if len(contenders) * len(factories) * repeats > MAX_RUNS:
         raise InputError(f"a comparison has at most {MAX_RUNS:,} runs; lower repeats")
-    entries = [_entry(name, factory, budget) for name, factory in factories]
-    _check_names("problem", [entry.name for entry in entries])
-    contenders = dict(named)
+    given = [_entry(name, factory, budget) for name, factory in factories]
+    named = _distinct("problem", [(entry.name, entry) for entry in given])
+    entries = [entry._replace(name=name) for name, entry in named.items()]
     descriptions = [describe(contender) for contender in contenders.values()]
     plan = Comparison(
         [*contenders], entries, int(repeats), seed, {}, float(alpha), descriptions, _versions()
@@ -76,7 +75,7 @@ def compare(
         order = np.ndindex(repeats, len(entries), len(contenders))
         positions = [(problem, searcher, repeat) for repeat, problem, searcher in order]
         pending = [position for position in positions if position not in results]
-        trial = partial(run_trial, named, makers, entries, seed)
+        trial = partial(run_trial, [*contenders.items()], makers, entries, seed)
         for index, run in run_tasks(trial, pending, cluster=cluster, progress="runs"):
             results[pending[index]] = run
             if records:
@@ -110,17 +109,22 @@ def origin_bias(
 def _entry(name: str | None, factory: Factory, budget: int | Callable[[int], int]) -> Entry:
     problem = build(factory, 0, 0)
     dim = as_space(problem.space).dim
-    evaluations = check_count("budget", budget(dim) if callable(budget) else budget)
-    name = name or problem.name or describe(problem.objective)
+    wanted: Any = budget(dim) if callable(budget) else budget
+    whole = isinstance(wanted, float) and wanted.is_integer()
+    evaluations = check_count("budget", int(wanted) if whole else wanted)
+    name = name or problem.name or name_of(problem.objective)
     return Entry(str(name), dim, evaluations, bool(problem.maximize), problem.measure)
 
 
-def _check_names(what: str, names: Sequence[str]) -> None:
-    if not names:
+def _distinct(what: str, named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Number the names that come again."""
+    if not named:
         raise InputError(f"there is no {what} to compare")
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"two {what}s are named {name!r}; pass a dict to give each its own name")
+    distinct: dict[str, Any] = {}
+    for name, item in named:
+        options = chain([name], (f"{name} ({number})" for number in count(2)))
+        distinct[next(option for option in options if option not in distinct)] = item
+    return distinct
 
 
 def _open(run_dir: Any, plan: Comparison, contenders: dict, factories: list[Factory]) -> Any:

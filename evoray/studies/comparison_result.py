@@ -83,15 +83,13 @@ class Comparison:
             sign = _score_sign(entry)
             for searcher, losses in zip(self.searchers, block, strict=True):
                 low, median, high = (sign * anytime.quartiles(losses))[::sign]
-                spread = (
-                    losses.std(ddof=1) if np.isfinite(losses).all() and self.repeats > 1 else None
-                )
-                summary = median, low, high, sign * losses.mean(), spread
+                with np.errstate(over="ignore", invalid="ignore"):
+                    spread = losses.std(ddof=1) if self.repeats > 1 else np.nan
+                    summary = median, low, high, sign * losses.mean(), spread
                 extremes = sign * losses.min(), sign * losses.max()
                 rows.append((entry.name, entry.measure, searcher, *summary, *extremes))
         numbers = ["median", "q1", "q3", "mean", "sd", "best", "worst"]
-        table = pd.DataFrame(rows, columns=["problem", "measure", "searcher", *numbers])
-        return table.astype(dict.fromkeys(numbers, float))
+        return pd.DataFrame(rows, columns=["problem", "measure", "searcher", *numbers])
 
     @cached_property
     def medians(self) -> pd.DataFrame:
@@ -200,7 +198,7 @@ class Comparison:
         for flagged, what in [
             (self.runs["score"].isna(), "found no usable point, and rank last"),
             (self.runs["failures"] > 0, "had failed evaluations"),
-            (self.runs["evaluations"] < budgets, "ended early, finding no new point to try"),
+            (self.runs["evaluations"] < budgets, "ended early, with no new point to try"),
         ]:
             if flagged.any():
                 names = ", ".join(self.runs["searcher"][flagged].unique())
@@ -251,7 +249,8 @@ class Comparison:
     @cached_property
     def _blocks(self) -> np.ndarray:
         # Repeats of one problem are not independent evidence about other problems.
-        return np.median(self._losses, axis=2) if self.unit == "problems" else self._losses[0].T
+        medians = anytime.quartiles(self._losses.transpose(2, 0, 1))[1]
+        return medians if self.unit == "problems" else self._losses[0].T
 
     @cached_property
     def _hits(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 from evoray.errors import InputError
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
+from evoray.storage.fingerprints import label
 
 Contender = Searcher | Callable[..., object]
 
@@ -24,13 +25,17 @@ def as_contenders(searchers: Any) -> list[tuple[str, Contender]]:
     return named
 
 
+def name_of(function: Any) -> str:
+    function = getattr(function, "func", function)
+    return getattr(function, "__name__", type(function).__name__).strip("<>")
+
+
 def describe(thing: Any, defaults: bool = True) -> str:
     """A name that is the same in every process, with a dataclass's settings."""
     if not dataclasses.is_dataclass(thing):
-        function = getattr(thing, "func", thing)
-        return getattr(function, "__name__", type(function).__name__)
+        return name_of(thing)
     settings = [
-        f"{field.name}={value!r}"
+        f"{field.name}={label(value)}"
         for field in dataclasses.fields(thing)
         for value in [getattr(thing, field.name)]
         if field.repr and (defaults or repr(value) != repr(field.default))

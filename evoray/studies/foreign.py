@@ -5,6 +5,7 @@ If it stops early it is started again on a new seed; if it runs on it is cut off
 """
 
 import math
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -71,13 +72,17 @@ class Allowance:
 
     def _func(self) -> Callable[[Any], Any]:
         # A closure, because libraries that deep-copy their objective leave functions alone.
+        # The lock also keeps it from being pickled to a process where nothing would count.
+        lock = threading.Lock()
+
         def func(x: Any) -> Any:
             """The loss of one point, or of each row of a 2-D array."""
             given = np.asarray(x, dtype=float)
             if given.ndim > 2 or np.atleast_1d(given).shape[-1] != self._space.dim:
                 expected = f"{self._space.dim} numbers, or rows of them"
                 raise InputError(f"func takes {expected}, not the shape {given.shape}")
-            losses = self._losses(given.reshape(-1, self._space.dim))
+            with lock:
+                losses = self._losses(given.reshape(-1, self._space.dim))
             return losses if given.ndim == 2 else float(losses[0])
 
         return func

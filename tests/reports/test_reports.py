@@ -152,12 +152,20 @@ def test_a_search_with_every_kind_of_parameter_and_failures(cli, tmp_path):
         (lambda x: (x[0], 1 - x[0] + x[1], x[1]), {"searcher": "nsga2"}, "on the Pareto front"),
         (lambda x: 0, {"budget": 1}, "1 evaluation in"),
         (np.sum, {"constraints": lambda x: 1}, "No point met the constraints"),
+        (lambda x: 1.7e308 if x[0] > 0.5 else x[1] * 1e-300, {}, "best value"),
         (np.sum, {"noisy": True}, "95% interval"),
     ],
 )
 def test_unusual_searches(objective, options, shown):
     options = {"searcher": "ga", "budget": 100, "seed": 0, **options}
     assert shown in to_html(er.minimize(objective, er.Box([0, 0], 1), **options))
+
+
+def test_a_penalty_does_not_flatten_the_plot():
+    result = er.minimize(lambda x: 1e9 if x[0] > 0.5 else -x[0], er.Box([0], 1), "random", 99, 0)
+    axes = plot_convergence(result).axes[0]
+    assert axes.get_ylim() == pytest.approx((-0.5, 0), abs=0.05)
+    assert axes.texts[0].get_text() == f"{(result.values == 1e9).sum()} far worse not shown"
 
 
 def test_a_million_evaluations_make_a_small_report(tmp_path):

@@ -58,10 +58,11 @@ def test_other_problems_and_searchers_do_not_change_a_run():
 
 
 def test_names():
-    result = compare(
-        ["ga", er.searchers.PSO(population=7), er.searchers.DE, sampler], bbob(1), 5, 1
-    )
-    assert result.searchers == ["ga", "PSO(population=7)", "DE", "sampler"]
+    searchers = ["ga", er.searchers.PSO(population=7), er.searchers.DE, sampler, "ga"]
+    problems = [(sphere, BOX), (sphere, er.Box([0], 1)), *bbob(1)]
+    table = compare(searchers, problems, 1e1, 1).medians
+    assert list(table) == ["ga", "PSO(population=7)", "DE", "sampler", "ga (2)"]
+    assert list(table.index) == ["sphere", "sphere (2)", "f1 Sphere 10D"]
 
 
 def test_maximising_with_constraints_counts_only_feasible_points():
@@ -88,11 +89,9 @@ def test_a_broken_objective_stops_the_study_with_its_own_error(searcher):
     ("arguments", "message"),
     [
         ({"searchers": ["ga", "nope"]}, "unknown searcher 'nope'"),
-        ({"searchers": ["ga", "ga"]}, "two searchers are named 'ga'"),
         ({"searchers": []}, "no searcher"),
         ({"searchers": [sphere]}, r"must take \(func, lower"),
         ({"problems": [sphere]}, r"an \(objective, space\) pair"),
-        ({"problems": [(sphere, BOX)] * 2}, "two problems are named 'sphere'"),
         ({"problems": Problem(sphere, BOX, optimum=500)}, "beats the optimum"),
         ({"searchers": "nsga2", "problems": (lambda x: x[:2], BOX)}, "one objective"),
         ({"budget": 0}, "budget"),
