@@ -1,10 +1,11 @@
 """Differential evolution with success-history adaptation (L-SHADE; Tanabe and Fukunaga, 2014)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import has_collapsed, keep_better, others
+from evoray.searchers.population import blocks, has_collapsed, keep_better, windows
 from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
@@ -30,61 +31,87 @@ class DE:
         check_between("elite", self.elite, 0, 1)
 
     def run(self, task: Task) -> Proposals:
-        rng, unordered = task.rng, Unordered(task)
-        first_size = self.population or int(
+        rng, unordered, history = task.rng, Unordered(task), SuccessHistory()
+        first_size = size = self.population or int(
             np.clip(0.7 * task.budget**0.5, SMALLEST, min(18 * task.dim, 400))
         )
-        points = task.first_points(first_size)
+        points = task.first_points(size)
         losses = np.array((yield points))
-        archive = points.copy()
-        memory = np.tile([0.5, 0.8], (MEMORY, 1))
-        turn = 0
+        # The members, then as many that were replaced, whose differences keep steps varied.
+        pool = np.concatenate([points, points])
+        points, draws = pool[:size], windows(rng, points[blocks(points)[0]].shape)
         while not has_collapsed(points):
-            size = len(points)
-            order = losses.argsort()
-            picks = rng.random((5, size))
-            means = memory[(picks[0] * MEMORY).astype(np.intp)]
-            # A Cauchy draw, cut off at zero.
-            floor = np.arctan(-10 * means[:, 0])
-            scales = means[:, 0] + 0.1 * np.tan(floor + picks[1] * (np.pi / 2 - floor))
-            scales = np.minimum(scales, 1)
-            rates = (means[:, 1] + 0.1 * rng.standard_normal(size)).clip(0, 1)
-            leaders = points[order[(picks[2] * max(self.elite * size, 2)).astype(np.intp)]]
-            partners = points[others(rng, size)]
-            if unordered.everywhere:
-                trials = np.empty_like(points)
-            else:
-                pool = np.concatenate([points, archive])
-                trials = leaders - points
-                trials += partners
-                trials -= pool[(picks[3] * len(pool)).astype(np.intp)]
-                crossed = rng.random(points.shape, dtype=np.float32) < rates[:, None]
-                crossed[np.arange(size), (picks[4] * task.dim).astype(np.intp)] = True
-                trials *= scales[:, None]
-                trials *= crossed
-                trials += points
-                outside = np.flatnonzero((trials < 0) | (trials > 1))
-                trials.put(outside, (points.take(outside) + (trials.take(outside) > 1)) / 2)
-            unordered.vary(trials, points, leaders, rates[:, None])
+            scales, rates = history.draw(rng, size)
+            ranges = [[max(self.elite * size, 2)], [size - 1], [2 * size], [task.dim], [size]]
+            ranks, offsets, rivals, forced, slots = (rng.random((5, size)) * ranges).astype(np.intp)
+            leaders = losses.argsort()[ranks]
+            trials = np.empty_like(points)
+            if not unordered.everywhere:
+                partners = (np.arange(1, size + 1) + offsets) % size
+                _mutate(trials, pool, (leaders, partners, rivals), scales, rates, forced, draws)
+            if len(unordered.columns):
+                unordered.vary(trials, points, points[leaders], rates[:, None])
             trial_losses = yield trials
 
-            won = np.flatnonzero(trial_losses < losses)
+            won = (trial_losses < losses).nonzero()[0]
             if len(won):
-                with np.errstate(over="ignore"):
-                    gains = np.minimum(losses[won] - trial_losses[won], 1e300)
-                gains /= gains.max()
-                memory[turn] = _lehmer(scales[won], gains), _lehmer(rates[won], gains)
-                turn = (turn + 1) % MEMORY
-                archive[rng.integers(len(archive), size=len(won))] = points[won]
+                history.learn(scales[won], rates[won], losses[won] / 2 - trial_losses[won] / 2)
+                pool[size + slots[won]] = points.take(won, axis=0)
             keep_better(points, losses, trials, trial_losses)
-            if self.population is None:
-                size = round(first_size + (SMALLEST - first_size) * task.progress)
-                if size < len(points):
-                    kept = losses.argsort()[:size]
-                    points, losses, archive = points[kept], losses[kept], archive[:size]
+            planned = round(first_size + (SMALLEST - first_size) * task.progress)
+            if self.population is None and planned < size:
+                kept = losses.argsort()[:planned]
+                pool = np.concatenate([points[kept], pool[size : size + planned]])
+                size, points, losses = planned, pool[:planned], losses[kept]
 
 
-def _lehmer(values: np.ndarray, weights: np.ndarray) -> float:
-    """A weighted mean that leans towards large values, against selection's drift to small ones."""
-    weighted = weights * values
-    return float(weighted @ values / max(weighted.sum(), 1e-300))
+def _mutate(
+    trials: np.ndarray,
+    pool: np.ndarray,
+    picks: tuple[np.ndarray, np.ndarray, np.ndarray],
+    scales: np.ndarray,
+    rates: np.ndarray,
+    forced: np.ndarray,
+    draws: Iterator[np.ndarray],
+) -> None:
+    """Fill `trials` by current-to-pbest/1 with binomial crossover."""
+    leaders, partners, rivals = picks
+    for rows in blocks(trials):
+        trial, parent = trials[rows], pool[: len(trials)][rows]
+        np.subtract(pool.take(leaders[rows], axis=0), parent, out=trial)
+        trial += pool.take(partners[rows], axis=0)
+        trial -= pool.take(rivals[rows], axis=0)
+        crossed = next(draws)[: len(trial)] < rates[rows, None]
+        crossed[np.arange(len(trial)), forced[rows]] = True
+        trial *= crossed
+        trial *= scales[rows, None]
+        trial += parent
+        if trial.min() < 0 or trial.max() > 1:
+            cells = ((trial < 0) | (trial > 1)).ravel().nonzero()[0]
+            trial.put(cells, (parent.take(cells) + (trial.take(cells) > 1)) / 2)
+
+
+class SuccessHistory:
+    """The step sizes and crossover rates of the last few generations' improvements."""
+
+    def __init__(self) -> None:
+        self.scales, self.rates = np.full(MEMORY, 0.5), np.full(MEMORY, 0.8)
+        self.turn = 0
+
+    def draw(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
+        picks, quantiles = rng.random((2, count))
+        picks = (picks * MEMORY).astype(np.intp)
+        # A Cauchy draw, cut off at zero.
+        centres = self.scales[picks]
+        floors = np.arctan(-10 * centres)
+        scales = centres + 0.1 * np.tan(floors + quantiles * (np.pi / 2 - floors))
+        rates = self.rates[picks] + 0.1 * rng.standard_normal(count)
+        return np.minimum(scales, 1.0), np.minimum(np.maximum(rates, 0.0), 1.0)
+
+    def learn(self, scales: np.ndarray, rates: np.ndarray, gains: np.ndarray) -> None:
+        """Lehmer means lean towards large values, against selection's drift to small ones."""
+        gains = np.minimum(gains, 1e300) + 1e-300
+        for memory, values in (self.scales, scales), (self.rates, rates):
+            weighted = gains * values
+            memory[self.turn] = weighted @ values / (gains @ values + 1e-308)
+        self.turn = (self.turn + 1) % MEMORY

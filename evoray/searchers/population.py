@@ -1,10 +1,11 @@
 """Steps that population searchers share."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-DRAW_LEVELS = 2**16
+SLACK = 2048
 BLOCK = 16_384
 
 
@@ -28,9 +29,9 @@ def keep_better(
     points: np.ndarray, losses: np.ndarray, trials: np.ndarray, trial_losses: np.ndarray
 ) -> None:
     """Replace in place each point whose trial is no worse: ties cross plateaus."""
-    better = np.flatnonzero(trial_losses <= losses)
-    points[better] = trials[better]
-    losses[better] = trial_losses[better]
+    better = (trial_losses <= losses).nonzero()[0]
+    points[better] = trials.take(better, axis=0)
+    np.minimum(losses, trial_losses, out=losses)
 
 
 def others(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -46,10 +47,19 @@ def has_collapsed(points: np.ndarray, tolerance: float = 1e-11) -> bool:
     return bool(np.abs(points - first).max() <= tolerance)
 
 
-def coarse_draws(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-    """Uniform whole numbers below DRAW_LEVELS: four come for the price of one float."""
+def windows(
+    rng: np.random.Generator, shape: tuple[int, ...], high: float = 1.0
+) -> Iterator[np.ndarray]:
+    """Arrays of uniform numbers below `high`, not to be written to.
+
+    Drawing is most of a cheap generation's cost, so each array is a view at a random place in a
+    longer run of draws, which is renewed now and then.
+    """
     count = math.prod(shape)
-    return rng.bit_generator.random_raw(count // 4 + 1).view(np.uint16)[:count].reshape(shape)
+    while True:
+        draws = rng.uniform(0, high, count + SLACK)
+        for first in rng.integers(SLACK, size=64).tolist():
+            yield draws[first : first + count].reshape(shape)
 
 
 def blocks(points: np.ndarray) -> list[slice]:

@@ -1,17 +1,11 @@
 """Particle swarm optimization (Kennedy and Eberhart, 1995)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
-from evoray.searchers.population import (
-    DRAW_LEVELS,
-    blocks,
-    coarse_draws,
-    has_collapsed,
-    keep_better,
-)
+from evoray.searchers.population import blocks, has_collapsed, keep_better, windows
 from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
@@ -42,50 +36,50 @@ class PSO:
         rng, unordered = task.rng, Unordered(task)
         points = task.first_points(self.population)
         bests, best_losses = points.copy(), np.array((yield points))
-        points, velocities = points.copy(), np.zeros_like(points)
-        for generation in count():
-            if has_collapsed(bests):
-                return
+        points, velocities, trials = points.copy(), np.zeros_like(points), np.empty_like(points)
+        parts = [(points[b], velocities[b], bests[b], trials[b]) for b in blocks(points)]
+        own_pulls = windows(rng, parts[0][0].shape, self.cognitive)
+        social_pulls = windows(rng, parts[0][0].shape, self.social)
+        probes = _probes(rng, trials)
+        while not has_collapsed(bests):
             leader = bests[best_losses.argmin()]
-            if unordered.everywhere:
-                trials = np.empty_like(points)
-            else:
-                self._fly(rng, points, velocities, bests, leader)
-                trials = points.copy()
-                _probe(rng, trials[generation % TURNS :: TURNS], leader)
+            if not unordered.everywhere:
+                for place, velocity, best, trial in parts:
+                    velocity *= self.inertia
+                    for goal, pulls in (best, own_pulls), (leader, social_pulls):
+                        np.subtract(goal, place, out=trial)
+                        trial *= next(pulls)[: len(trial)]
+                        velocity += trial
+                    place += velocity
+                    if place.min() < 0 or place.max() > 1:
+                        _bounce(place, velocity)
+                    trial[:] = place
+                scouts, cells, steps = next(probes)
+                scouts[:] = leader
+                trials.put(cells, _inside(trials.take(cells) + steps))
             unordered.vary(trials, bests, leader)
             keep_better(bests, best_losses, trials, (yield trials))
 
-    def _fly(
-        self,
-        rng: np.random.Generator,
-        points: np.ndarray,
-        velocities: np.ndarray,
-        bests: np.ndarray,
-        leader: np.ndarray,
-    ) -> None:
-        velocities *= self.inertia
-        for rows in blocks(points):
-            place, velocity = points[rows], velocities[rows]
-            pulls = coarse_draws(rng, (2, *place.shape))
-            for pull, goal, strength in zip(
-                pulls, (bests[rows], leader), (self.cognitive, self.social), strict=True
-            ):
-                push = goal - place
-                push *= pull
-                push *= strength / DRAW_LEVELS
-                velocity += push
-            place += velocity
-            # Bouncing, since a particle that stops at a wall tends to stay there.
-            outside = np.flatnonzero((place < 0) | (place > 1))
-            if len(outside):
-                velocity.ravel()[outside] *= -0.5
-                place.clip(0, 1, out=place)
+
+def _inside(values: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(values, 0.0), 1.0)
 
 
-def _probe(rng: np.random.Generator, trials: np.ndarray, leader: np.ndarray) -> None:
-    columns, sizes = rng.random((2, len(trials)))
-    columns = (columns * len(leader)).astype(np.intp)
-    steps = rng.standard_normal(len(trials)) * 0.5 * 0.06**sizes
-    trials[:] = leader
-    trials[np.arange(len(trials)), columns] = (leader[columns] + steps).clip(0, 1)
+def _bounce(points: np.ndarray, velocities: np.ndarray) -> None:
+    """A particle that only stopped at a wall would tend to stay there."""
+    cells = ((points < 0) | (points > 1)).ravel().nonzero()[0]
+    points.put(cells, points.take(cells) > 1)
+    velocities.put(cells, velocities.take(cells) * -0.5)
+
+
+def _probes(rng: np.random.Generator, trials: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """For each generation: the rows whose turn it is, a flat index in each, and its step."""
+    size, dim = trials.shape
+    turns = [slice(turn, None, TURNS) for turn in range(TURNS)]
+    while True:
+        shape = 8, size
+        cells = rng.integers(dim, size=shape) + dim * np.arange(size)
+        steps = rng.standard_normal(shape) * 0.5 * 0.06 ** rng.random(shape)
+        for round_cells, round_steps in zip(cells, steps, strict=True):
+            for rows in turns:
+                yield trials[rows], round_cells[rows], round_steps[rows]
