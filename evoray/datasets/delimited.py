@@ -1,13 +1,16 @@
 """Delimited text as Cells."""
 
+import codecs
 import csv
 import io
-import itertools
+import mmap
 import os
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +24,10 @@ from evoray.errors import InputError
 
 DELIMITERS = "\t;,| "
 LINES_EXAMINED = 100
-BYTES_A_THREAD = 1 << 21
+BYTES_A_THREAD, MOST_THREADS = 1 << 20, 8
 QUOTED = re.compile(rb'"[^"]*"')
+
+Text = bytes | mmap.mmap
 
 
 @dataclass
@@ -49,7 +54,7 @@ class TextCells(Cells):
 
 
 def read_cells(
-    name: str, text: bytes, delimiter: str | None = None, quote: str = '"', first_line: int = 1
+    name: str, text: Text, delimiter: str | None = None, quote: str = '"', first_line: int = 1
 ) -> TextCells:
     """Cut UTF-8 text that ends with a line feed into cells."""
     delimiter = delimiter or find_delimiter(text)
@@ -63,13 +68,15 @@ def read_cells(
     return cells
 
 
-def find_delimiter(text: bytes) -> str:
+def find_delimiter(text: Text) -> str:
     """The delimiter that cuts the most lines into the same number of cells."""
-    head = io.BytesIO(text)
     lines: list[bytes] = []
-    while len(lines) < LINES_EXAMINED and (len(lines) < 12 or head.tell() < 100_000):
-        if not (line := head.readline()):
+    start = 0
+    for _ in range(100 * LINES_EXAMINED):
+        enough = len(lines) >= (LINES_EXAMINED if start < 100_000 else 12)
+        if enough or not (stop := text.find(b"\n", start) + 1):
             break
+        line, start = text[start:stop], stop
         if line.strip() and not line.startswith((b"#", b"!", b"^")):
             lines.append(QUOTED.sub(b"x", line) if b'"' in line else line)
 
@@ -87,42 +94,51 @@ def find_delimiter(text: bytes) -> str:
     return " " if agreeing(" ") > scores[best] else best
 
 
-def _parse(name: str, text: bytes, delimiter: str, quote: str, first_line: int) -> TextCells:
+def _parse(name: str, text: Text, delimiter: str, quote: str, first_line: int) -> TextCells:
     raw = np.frombuffer(text, np.uint8)
-    starts = _line_starts(name, raw)
-    height, width = len(starts) - 1, tokenizer.most_delimiters(raw, starts, ord(delimiter)) + 1
-    check_shape(name, height, width)
-    if height * width > 16 * len(raw) + 1_000_000:
-        raise InputError(f"{name} is not a table: one line has {width:,} cells, and most have few")
-    values, ends = np.empty((height, width)), np.zeros((height, width), np.uint32)
-    kinds, widths = np.zeros((height, width), np.uint8), np.empty(height, np.int64)
-
-    def parse(span: tuple[int, int]) -> None:
-        rows = slice(*span)
-        outputs = values[rows], kinds[rows], ends[rows], widths[rows]
-        tokenizer.parse_lines(raw, starts[rows], ord(delimiter), ord(quote), *outputs)
-
-    threads = min(os.cpu_count() or 1, 8, 1 + len(raw) // BYTES_A_THREAD)
-    spans = itertools.pairwise(height * part // threads for part in range(threads + 1))
+    threads = min(os.cpu_count() or 1, MOST_THREADS, 1 + len(raw) // BYTES_A_THREAD)
+    cuts = [text.rfind(b"\n", 0, len(raw) * part // threads) + 1 for part in range(threads + 1)]
+    if text[:3] == codecs.BOM_UTF8:
+        cuts = [max(cut, 3) for cut in cuts]
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(parse, spans))
-    return TextCells(name, values, kinds, widths, delimiter, first_line, raw, starts, ends, quote)
+        run: Any = pool.map if threads > 1 else map
+        starts, most = zip(
+            *run(partial(_survey, name, raw, delimiter), cuts, cuts[1:]), strict=True
+        )
+        first_rows = np.cumsum([0, *map(len, starts)])
+        height, width = int(first_rows[-1]), max(most) + 1
+        check_shape(name, height, width)
+        if height * width > 16 * len(raw) + 1_000_000:
+            raise InputError(f"{name} is not a table: one line has {width:,} cells, and most few")
+        values, ends = np.empty((height, width)), np.empty((height, width), np.uint32)
+        kinds, widths = np.zeros((height, width), np.uint8), np.empty(height, np.int64)
+
+        def parse(part: int) -> None:
+            rows = slice(first_rows[part], first_rows[part + 1])
+            outputs = values[rows], kinds[rows], ends[rows], widths[rows]
+            tokenizer.parse_lines(raw, starts[part], ord(delimiter), ord(quote), *outputs)
+
+        list(run(parse, range(threads)))
+    return TextCells(
+        name, values, kinds, widths, delimiter, first_line, raw, np.concatenate(starts), ends, quote
+    )
 
 
-def _line_starts(name: str, raw: np.ndarray) -> np.ndarray:
-    starts, lines, step = [np.zeros(1, np.int64)], 0, 1 << 18
-    for offset in range(0, len(raw), step):
-        starts.append(np.flatnonzero(raw[offset : offset + step] == ord("\n")) + (offset + 1))
-        lines += len(starts[-1])
-        check_shape(name, lines, 1)
-    return np.concatenate(starts)
+def _survey(
+    name: str, raw: np.ndarray, delimiter: str, start: int, stop: int
+) -> tuple[np.ndarray, int]:
+    """Where the lines between two offsets start, and the most delimiters that one of them has."""
+    lines = tokenizer.count_byte(raw, start, stop, ord("\n"))
+    check_shape(name, lines, 1)
+    starts = np.empty(lines, np.int64)
+    return starts, tokenizer.find_lines(raw, start, stop, ord(delimiter), starts)
 
 
-def _join_broken_cells(text: bytes, delimiter: str, quote: str, place: str) -> bytes:
+def _join_broken_cells(text: Text, delimiter: str, quote: str, place: str) -> bytes:
     """Put cells that hold line breaks on one line; empty lines keep the later lines' numbers."""
     joined = io.StringIO()
     writer = csv.writer(joined, delimiter=delimiter, quotechar=quote, lineterminator="\n")
-    lines = io.StringIO(text.decode(), newline="")
+    lines = io.StringIO(str(text, "utf-8-sig"), newline="")
     try:
         for row in csv.reader(lines, delimiter=delimiter, quotechar=quote, strict=True):
             writer.writerow(" ".join(cell.split()) for cell in row)

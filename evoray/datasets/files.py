@@ -1,11 +1,15 @@
 """A file's bytes, unpacked, and as UTF-8 text."""
 
+import codecs
 import io
+import mmap
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import charset_normalizer
+import numpy as np
+import pyarrow as pa
 from xopen import xopen
 
 from evoray.datasets.limits import check_bytes
@@ -15,6 +19,7 @@ ZIP = b"PK\x03\x04"
 COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 BLOCK = 1 << 24
+MAPPED_FROM = 1 << 22
 
 
 def name_of(path: str | Path) -> str:
@@ -40,8 +45,8 @@ def read_bytes(path: str | Path) -> bytes:
     """The content of a file, unpacked if it is compressed or alone in a zip archive."""
     name = name_of(path)
     with open_file(path) as file:
-        if file.seekable():
-            check_bytes(name, file.seek(0, io.SEEK_END))
+        if file.seekable() and (size := file.seek(0, io.SEEK_END)):
+            check_bytes(name, size)
             file.seek(0)
             # Read at one go, past the buffer: it saves a copy of the whole file.
             raw = getattr(file, "raw", file).read()
@@ -85,18 +90,45 @@ def _unzip(name: str, raw: bytes) -> bytes:
 
 def as_text(name: str, raw: bytes) -> bytes:
     """The same text in UTF-8, with every line ended by a line feed."""
-    if not raw.isascii():
+    if not _is_utf8(raw):
         match = charset_normalizer.from_bytes(
             raw, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
         ).best()
-        raw = str(match).lstrip("\ufeff").encode() if match else b"\0"
+        raw = str(match).encode() if match else b"\0"
+    raw = raw.removeprefix(codecs.BOM_UTF8)
     if b"\0" in raw[:4096]:
-        raise InputError(f"{name} is neither text in UTF-8, UTF-16 or Latin-1, nor a known format")
+        raise InputError(
+            f"{name} has NUL bytes: it is not text, and not a format that evoray reads"
+        )
     if not raw or raw.isspace():
         raise InputError(f"{name} is empty")
     if raw.find(b"\n", 0, len(raw) - 1) < 0:
         raw = raw.replace(b"\r", b"\n")
     return raw if raw.endswith(b"\n") else raw + b"\n"
+
+
+def map_text(path: str) -> mmap.mmap | None:
+    """A large local file in place, if it is as `as_text` gives it apart from a byte-order mark.
+
+    Copying such a file into memory takes about as long as parsing it.
+    """
+    if "://" in path or not Path(path).is_file() or Path(path).stat().st_size < MAPPED_FROM:
+        return None
+    check_bytes(name_of(path), Path(path).stat().st_size)
+    with open_file(path) as file:
+        text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    has_lines = text[-1:] == b"\n" and text.find(b"\n") < len(text) - 1
+    return text if has_lines and b"\0" not in text[:4096] and _is_utf8(text) else None
+
+
+def _is_utf8(raw: bytes | mmap.mmap) -> bool:
+    """Arrow checks without making a decoded copy."""
+    buffers = map(pa.py_buffer, (np.array([0, len(raw)], np.int64), raw))
+    try:
+        pa.LargeStringArray.from_buffers(1, *buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def read_text(path: str | Path) -> str:

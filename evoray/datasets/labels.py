@@ -184,14 +184,16 @@ def _wanted_classes(classes: str | Iterable[Any], present: list[str]) -> list[st
 
 
 def _tidy(y: pd.Series) -> tuple[pd.Series, list[str]]:
-    y = y.str.replace(r"\s+", " ", regex=True).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    y = y.str.normalize("NFKC").str.replace(r"[\s\x00-\x1f]+", " ", regex=True)
+    y = y.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     y = y.mask(y.str.lower().isin(NO_LABEL))
     usual: dict[str, str] = {}
+    labels = y.value_counts().index
     # Case tells genotypes such as Aa and AA apart, but not Tumor and tumor.
     respelled = {
-        label: usual[label.lower()]
-        for label in y.value_counts().index
-        if len(label) > 2 and usual.setdefault(label.lower(), label) != label
+        label: usual[key]
+        for label, key in zip(labels, labels.str.lower().str.rstrip("."), strict=True)
+        if len(key) > 2 and usual.setdefault(key, label) != label
     }
     notes = [f"the label {label!r} is read as {same!r}" for label, same in respelled.items()]
     return y.replace(respelled), notes

@@ -73,7 +73,9 @@ def find_layout(cells: Cells, short_rows: bool = False, header: bool | None = No
 
 
 def _count_filled(kinds: np.ndarray) -> np.ndarray:
-    return np.add.reduce((kinds != 0).view(np.uint8), axis=1, dtype=np.int32)
+    filled, has_empty = np.full(len(kinds), kinds.shape[1]), kinds.min(axis=1) == 0
+    filled[has_empty] = np.count_nonzero(kinds[has_empty], axis=1)
+    return filled
 
 
 def _without_comments(cells: Cells, rows: np.ndarray) -> np.ndarray:
@@ -89,6 +91,9 @@ def _count_titles(cells: Cells, rows: np.ndarray, filled: np.ndarray, usual: int
         row, below = rows[count], rows[min(count + 1, len(rows) - 1)]
         # In a narrow table, "Exported by:, Ada" fills over half of the columns.
         stands_apart = below > row + 1 or filled[row] < usual - 1
+        # A row of headings over groups of columns has holes, and the header is below it.
+        has_holes = not cells.kinds[row, 1 : cells.widths[row]].all()
+        stands_apart |= has_holes and not _has_no_numbers(cells, rows[-1])
         if not (stands_apart and filled[row] < filled[below] and _has_no_numbers(cells, below)):
             return int(count)
     return 0
@@ -100,7 +105,8 @@ def _count_footers(cells: Cells, rows: np.ndarray, filled: np.ndarray, usual: in
     for position in range(last_full + 1, min(len(rows), last_full + 100)):
         rest = rows[position:]
         apart = rest[0] > rows[position - 1] + 1
-        if (apart or " " in cells.text(rest[0], 0)[0]) and _has_no_numbers(cells, rest):
+        no_id = re.search(r" |^\W*$", cells.text(rest[0], 0)[0])
+        if (apart or no_id) and _has_no_numbers(cells, rest):
             return len(rest)
     return 0
 

@@ -1,11 +1,14 @@
 """Comparing, listing and telling apart the names of samples, genes and columns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # Patterns for simplified column names.
 LABEL = "labels?|class(es|label)?"
@@ -28,7 +31,8 @@ GENE_NAME = (
 
 def simplified(names: Iterable[Any]) -> pd.Index:
     """Lower case, letters and digits only: `Sample ID` and `sample_id` are alike."""
-    return text_index(names).str.lower().str.replace(r"[\s_.#:/()\-]+", "", regex=True)
+    lower = pc.utf8_lower(pa.array(text_index(names).array))
+    return pd.Index(pd.array(pc.replace_substring_regex(lower, r"[\s_.#:/()\-]+", ""), "str"))
 
 
 def loosened(ids: pd.Index) -> pd.Index:
@@ -42,8 +46,12 @@ def text_index(names: Any) -> pd.Index:
     return pd.Index(names if hasattr(names, "dtype") else list(names)).astype("str").fillna("")
 
 
-def matching(simple_names: pd.Index, pattern: str) -> np.ndarray:
-    return np.asarray(simple_names.str.fullmatch(f"(?:{pattern})"), bool)
+def matching(names: pd.Index, pattern: str) -> np.ndarray:
+    """Which names match the whole pattern. Arrow is quicker a name, but slow to start."""
+    if len(names) < 200:
+        fits = re.compile(pattern, re.ASCII).fullmatch
+        return np.array([fits(name) is not None for name in names.tolist()], bool)
+    return np.array(pc.match_substring_regex(pa.array(names.array), f"^(?:{pattern})$"))
 
 
 def find_name(names: pd.Index, wanted: str | None) -> int | None:
@@ -58,7 +66,7 @@ def find_name(names: pd.Index, wanted: str | None) -> int | None:
 
 def made_distinct(names: pd.Index) -> pd.Index:
     """Call a second TP53 `TP53.1`, passing over names that are taken."""
-    if names.is_unique:
+    if len(pc.unique(pa.array(names.array))) == len(names):
         return names
     result, taken, copies = names.tolist(), set(names.tolist()), Counter[str]()
     for position in np.flatnonzero(names.duplicated()):

@@ -52,7 +52,12 @@ def recognises(cells: Cells, request: Request) -> bool:
 def _has_header(cells: Cells, rows: np.ndarray) -> bool:
     top, last = cells.kinds[rows[0]], cells.kinds[rows[-1]]
     names = simplified(cells.text(rows[0], np.flatnonzero(top)))
-    return bool(matching(names, NODE).sum() >= 2 or (top[-1] == TEXT and last[-1] & NUMBER))
+    if matching(names, NODE).sum() >= 2:
+        return True
+    # Text above the weights is a header, unless it is a faulty weight between real nodes.
+    word_above_numbers = ((top == TEXT) & (last & NUMBER > 0)).any()
+    some = rows[1:ROWS_EXAMINED, None]
+    return bool(word_above_numbers and cells.text(rows[0], 0)[0] not in cells.text(some, [0, 1]))
 
 
 def read_edges(cells: Cells, request: Request) -> Dataset:
@@ -60,7 +65,9 @@ def read_edges(cells: Cells, request: Request) -> Dataset:
     from scipy.sparse import csr_array
 
     layout = find_layout(cells, short_rows=True, header=False)
-    if len(layout.rows) > 1 and _has_header(cells, layout.rows):
+    if len(layout.columns) < 2:
+        raise InputError(f"{cells.name} has one column, and an edge needs two nodes")
+    if _has_header(cells, layout.rows):
         layout = find_layout(cells, short_rows=True, header=True)
     ends, weight_column = _find_columns(layout)
     source, target = (layout.column(position) for position in ends)
@@ -78,12 +85,15 @@ def read_edges(cells: Cells, request: Request) -> Dataset:
     kept = ~request.exclusions.among(source) & ~request.exclusions.among(target)
     source, target, weights = source[kept], target[kept], weights[kept]
 
+    if not len(source):
+        raise InputError(f"--exclude leaves nothing of {cells.name}")
+
     codes, nodes = source.append(target).factorize(sort=True)
     low, high = np.sort(codes.reshape(2, -1), axis=0)
     pairs, pair_of_edge = np.unique(low * len(nodes) + high, return_inverse=True)
     top = np.zeros(len(pairs))
     np.maximum.at(top, pair_of_edge, weights)
-    low, high = np.divmod(pairs, max(len(nodes), 1))
+    low, high = np.divmod(pairs, len(nodes))
     half = csr_array((top, (low.astype(np.int32), high.astype(np.int32))), (len(nodes),) * 2)
     if repeats := len(weights) - len(pairs):
         layout.notes.append(f"{repeats:,} edges are listed again, and count once")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.cells import Cells, block
+from evoray.datasets.names import matching
 from evoray.datasets.tokenizer import (
     COMMA,
     COMMA_OR_THOUSANDS,
@@ -28,7 +29,7 @@ PATTERNS = {
 def look_like_numbers(text: pd.Index) -> np.ndarray:
     """Whether each text is meant as a number, even if as one that cannot be used, like `<0.1`."""
     number = f"({PATTERNS['.']}|{PATTERNS[',']}|[-+]?(?i:inf))"
-    return np.asarray(text.str.fullmatch(rf"[<>=~(]*\s*{number}\s*[%*)]*"), bool)
+    return matching(text, rf"[<>=~(]*\s*{number}\s*[%*)]*")
 
 
 def read_numbers(
@@ -37,6 +38,8 @@ def read_numbers(
     """The block as floats, with NaN for a gap. Anything else in it is an error."""
     values, kinds = block(cells.values, rows, columns), block(cells.kinds, rows, columns)
     written = int(np.bitwise_or.reduce(kinds, axis=None))
+    if decimal != "," and not written & (TEXT | SURE[","] | OPEN[","]) and written & POINT:
+        return values
 
     def text_of(flags: int) -> tuple[np.ndarray, np.ndarray, pd.Index]:
         row, column = np.nonzero(kinds & flags) if written & flags else np.empty((2, 0), int)
@@ -47,7 +50,7 @@ def read_numbers(
         return InputError(f"{cells.line(rows[row])}, column {columns[column] + 1}: {text!r} {why}")
 
     row, column, text = text_of(TEXT)
-    fits = {mark: np.asarray(text.str.fullmatch(PATTERNS[mark]), bool) for mark in ".,"}
+    fits = {mark: matching(text, PATTERNS[mark]) for mark in ".,"}
     if (unfit := np.flatnonzero(~fits["."] & ~fits[","])).size:
         why = "is not a number: correct it, empty it, or drop its row or column with --exclude"
         raise refuse(row[unfit[0]], column[unfit[0]], why)
@@ -62,7 +65,7 @@ def read_numbers(
     row, column, text = text_of(TEXT | SURE[OTHER[mark]] | OPEN[OTHER[mark]])
     if not len(text):
         return values
-    if (unfit := np.flatnonzero(~text.str.fullmatch(PATTERNS[mark]))).size:
+    if (unfit := np.flatnonzero(~matching(text, PATTERNS[mark]))).size:
         raise refuse(row[unfit[0]], column[unfit[0]], f"does not use the decimal mark {mark!r}")
     digits = text.str.replace(f"[{SPACERS}{OTHER[mark]}]", "", regex=True)
     numbers = digits.str.replace(mark, ".").str.replace(MINUS, "-").astype(float).to_numpy()

@@ -1,8 +1,10 @@
 """`read`: a file or an accession in, a Dataset out."""
 
+import codecs
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -10,8 +12,8 @@ import pandas as pd
 from evoray.datasets import downloads, networks
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.delimited import read_cells
-from evoray.datasets.files import as_text, name_of, read_bytes
-from evoray.datasets.formats import arff, excel, fasta, frames, gct, geo, h5ad
+from evoray.datasets.files import as_text, map_text, name_of, read_bytes
+from evoray.datasets.formats import arff, cls, excel, fasta, frames, gct, geo, h5ad
 from evoray.datasets.labels import find_groups, label_samples, read_labels
 from evoray.datasets.names import listed
 from evoray.datasets.request import Exclusions, Request
@@ -22,6 +24,7 @@ from evoray.errors import InputError
 
 TEXT_FORMATS = {"geo": geo, "gct": gct, "arff": arff, "fasta": fasta}
 FORMATS = ("table", "edges", *TEXT_FORMATS)
+HEAD_BYTES = 1 << 20
 
 
 def read(
@@ -110,23 +113,33 @@ def _read_source(path: str | pd.DataFrame, format: str | None, request: Request)
         cells = frames.frame_cells(name, path)
     elif h5ad.recognises(path):
         return h5ad.read(path, request)
+    elif (text := map_text(path)) and not _text_format(name, text[:HEAD_BYTES], format):
+        cells = read_cells(name, text)
     elif excel.recognises(raw := read_bytes(path)):
         cells = excel.read_workbook(name, raw, request.sheet, "--sheet NAME")
     elif frames.is_parquet(raw):
         cells = frames.read_parquet(name, raw)
+    elif reader := _text_format(name, raw := as_text(name, raw), format):
+        return reader.read(raw, request)
     else:
-        raw = as_text(name, raw)
-        for format_name, reader in TEXT_FORMATS.items():
-            if format == format_name or (format is None and reader.recognises(raw)):
-                return reader.read(raw, request)
-        _refuse_lookalikes(name, raw)
         cells = read_cells(name, raw)
     if format == "edges" or (format is None and networks.recognises(cells, request)):
         return networks.read_edges(cells, request)
     return read_table(cells, request)
 
 
+def _text_format(name: str, text: bytes, format: str | None) -> ModuleType | None:
+    """The reader for a text, or None for a delimited table."""
+    if format is not None:
+        return TEXT_FORMATS.get(format)
+    text = text.removeprefix(codecs.BOM_UTF8)
+    _refuse_lookalikes(name, text)
+    return next((reader for reader in TEXT_FORMATS.values() if reader.recognises(text)), None)
+
+
 def _refuse_lookalikes(name: str, text: bytes) -> None:
+    if cls.recognises(name, text):
+        raise InputError(f"{name} holds labels: give it as --labels, and its GCT file as the data")
     start = text[:200].lstrip().lower()
     if start.startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{name} is a web page or XML, not data: was its download refused?")

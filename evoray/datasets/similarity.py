@@ -1,6 +1,7 @@
 """Finding the same sample twice, by its values."""
 
 import numpy as np
+import pandas as pd
 
 MOST_GENES = 1000
 FEWEST_GENES_TO_RANK = 100
@@ -21,13 +22,11 @@ def telling_genes(values: np.ndarray) -> np.ndarray:
 
 def profiles(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Rows to compare. Ranks survive rounding, logarithms and a rescaling of each sample."""
-    from scipy.stats import rankdata
-
     known = ~np.isnan(reference)
     centre = np.nansum(reference, axis=0) / np.maximum(known.sum(axis=0), 1)
     filled = np.where(np.isnan(values), centre, values)
     if values.shape[1] >= FEWEST_GENES_TO_RANK:
-        return rankdata(filled, axis=1) / values.shape[1]
+        return pd.DataFrame(filled).rank(axis=1).to_numpy() / values.shape[1]
     spread = np.where(known, reference, centre).std(axis=0)
     return (filled - centre) / np.where(spread > 0, spread, 1)
 

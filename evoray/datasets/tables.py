@@ -50,7 +50,7 @@ def read_table(cells: Cells, request: Request) -> Dataset:
         row_ids, corner = layout.column(id_column), layout.names[id_column]
     genes_in = find_orientation(layout, row_ids, corner, request)
 
-    kept_rows = ~request.exclusions.among(row_ids) & ~_summary_rows(row_ids, layout.notes)
+    kept_rows = ~request.exclusions.among(row_ids) & ~_extra_rows(layout, row_ids)
     others = ~request.exclusions.among(layout.names)
     if request.sample_count:
         # Labels that come in order need every sample in its place; they are dropped afterwards.
@@ -108,7 +108,7 @@ def _genes_in_rows(
         layout.notes.append(f"left out tallies of unassigned reads: {listed(row_ids[tallies])}")
         kept_rows[tallies] = False
 
-    genes = kept_rows & ~about
+    genes, about = kept_rows & ~about, kept_rows & about
     info = {row_ids[row]: cells.text(layout.rows[row], columns) for row in np.flatnonzero(about)}
     values = read_numbers(cells, layout.rows[genes], columns, request.decimal)
     annotation = pick_gene_names(layout.names[annotates])
@@ -182,9 +182,13 @@ def _counts_rows(layout: Layout, position: int) -> bool:
     )
 
 
-def _summary_rows(row_ids: pd.Index, notes: list[str]) -> np.ndarray:
-    summary = np.zeros(len(row_ids), bool)
-    summary[-3:] = matching(simplified(row_ids[-3:]), SUMMARY)
-    if summary.any():
-        notes.append(f"left out the summary row {listed(row_ids[summary])}")
-    return summary
+def _extra_rows(layout: Layout, row_ids: pd.Index) -> np.ndarray:
+    """Totals at the foot of the table, and a row of units under its header."""
+    extra = np.zeros(len(row_ids), bool)
+    extra[-3:] = matching(simplified(row_ids[-3:]), SUMMARY)
+    if extra.any():
+        layout.notes.append(f"left out the summary row {listed(row_ids[extra])}")
+    if row_ids[0] == "" and not (layout.kinds[0] & NUMBER).any():
+        layout.notes.append(f"{layout.cells.line(layout.rows[0])} has no id or number: left out")
+        extra[0] = True
+    return extra

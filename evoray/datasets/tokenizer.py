@@ -21,24 +21,36 @@ GAP_SPELLINGS = (
 _GAP_CODES = np.array([int.from_bytes(gap.encode()) for gap in GAP_SPELLINGS], dtype=np.uint64)
 _POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
 
-_LINE_FEED, _SPACE, _MINUS, _PLUS, _POINT, _COMMA, _ZERO, _E = b"\n -+.,0e"
-_LOWER_CASE = 32
+_LINE_FEED, _SPACE, _MINUS, _PLUS, _POINT, _COMMA, _E = b"\n -+.,e"
+_LOWER_CASE, _STRIDE = 32, 64
 # Unsigned positions spare numba its check for negative indices.
-_ONE, _TEN, _FULL = np.uint64(1), np.uint64(10), np.uint64(10**18)
+_ONE, _TEN, _ZERO, _FULL = map(np.uint64, (1, 10, ord("0"), 10**18))
 
 # Nothing is allocated, so arrays need no reference counts, for which threads would contend.
 kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
 
 @kernel
-def most_delimiters(raw: np.ndarray, starts: np.ndarray, delimiter: int) -> int:
+def count_byte(raw: np.ndarray, start: int, stop: int, byte: int) -> int:
+    count = np.uint32(0)
+    for at in range(np.uint64(start), np.uint64(stop)):
+        count = np.uint32(count + (raw[at] == np.uint8(byte)))
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel
+def find_lines(raw: np.ndarray, at: int, stop: int, delimiter: int, starts: np.ndarray) -> int:
+    """Fill `starts` from `at` on, and return the most delimiters in a line."""
     most = 0
-    for line in range(len(starts) - 1):
-        count = np.uint32(0)
-        for position in range(np.uint64(starts[line]), np.uint64(starts[line + 1])):
-            count = np.uint32(count + (raw[position] == np.uint8(delimiter)))
-        if count > most:
-            most = int(count)
+    for line in range(len(starts)):
+        starts[line] = at
+        # Counting uses vector instructions, so it crosses a long line faster than searching.
+        while at + _STRIDE < stop and not count_byte(raw, at, at + _STRIDE, np.int64(_LINE_FEED)):
+            at += _STRIDE
+        while raw[at] != _LINE_FEED:
+            at += 1
+        at += 1
+        most = max(most, count_byte(raw, starts[line], at, delimiter))
     return most
 
 
@@ -73,6 +85,30 @@ def _scan_text(
 
 
 @kernel
+def _read_digits(raw: np.ndarray, at: np.uint64, number: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Append the digits from `at` on to `number`, which wraps round past 19 of them."""
+    digit = np.uint64(raw[at]) - _ZERO
+    while digit < _TEN:
+        number = number * _TEN + digit
+        at += _ONE
+        digit = np.uint64(raw[at]) - _ZERO
+    return at, number
+
+
+@kernel
+def _leading_digits(raw: np.ndarray, start: np.uint64, stop: np.uint64) -> tuple[np.uint64, int]:
+    """As many digits of a long number as 64 bits hold, and how many are left off."""
+    number, left_off = np.uint64(0), 0
+    for at in range(start, stop):
+        digit = np.uint64(raw[at]) - _ZERO
+        if digit < _TEN and number < _FULL:
+            number = number * _TEN + digit
+        elif digit < _TEN:
+            left_off += 1
+    return number, left_off
+
+
+@kernel
 def parse_lines(
     raw: np.ndarray,
     starts: np.ndarray,
@@ -85,73 +121,66 @@ def parse_lines(
 ) -> None:
     """Fill one row of each matrix a line. `raw` ends with a line feed."""
     for row in range(len(widths)):
+        row_values, row_kinds, row_ends = values[row], kinds[row], ends[row]
         at, column = np.uint64(starts[row]), np.uint64(0)
         while True:
-            if raw[at] <= _SPACE:
+            first, quoted, negative = at, False, False
+            if raw[at] < _ZERO:
                 at = _skip_blanks(raw, at, delimiter)
-            quoted = raw[at] == quote
-            if quoted:
-                at = _skip_blanks(raw, at + _ONE, np.int64(_LINE_FEED))
-            first = at
-            negative = raw[at] == _MINUS
-            at += np.uint64(negative | (raw[at] == _PLUS))
+                quoted = raw[at] == quote
+                if quoted:
+                    at = _skip_blanks(raw, at + _ONE, np.int64(_LINE_FEED))
+                first, negative = at, raw[at] == _MINUS
+                at += np.uint64(negative | (raw[at] == _PLUS))
 
-            digits_start, mantissa, exponent, kind = at, np.uint64(0), 0, WHOLE
-            while np.uint8(raw[at] - _ZERO) < 10:
-                if mantissa < _FULL:
-                    mantissa = mantissa * _TEN + np.uint64(raw[at] & 15)
-                else:
-                    exponent += 1
-                at += _ONE
-            digits = np.int64(at - digits_start)
-
-            mark = raw[at]
+            start = at
+            at, mantissa = _read_digits(raw, at, np.uint64(0))
+            digits, exponent, kind, mark = np.int64(at - start), 0, WHOLE, raw[at]
             if mark == _POINT or (mark == _COMMA and (quoted or delimiter != _COMMA)):
-                at += _ONE
-                fraction_start = at
-                while np.uint8(raw[at] - _ZERO) < 10:
-                    if mantissa < _FULL:
-                        mantissa = mantissa * _TEN + np.uint64(raw[at] & 15)
-                        exponent -= 1
-                    at += _ONE
-                decimals = np.int64(at - fraction_start)
-                if decimals == 3 and 0 < digits <= 3 and raw[digits_start] != _ZERO:
+                at, mantissa = _read_digits(raw, at + _ONE, mantissa)
+                decimals = np.int64(at - start) - digits - 1
+                kind = POINT if mark == _POINT else COMMA
+                if decimals == 3 and 0 < digits <= 3 and raw[start] != _ZERO:
                     kind = POINT_OR_THOUSANDS if mark == _POINT else COMMA_OR_THOUSANDS
-                else:
-                    kind = POINT if mark == _POINT else COMMA
-                digits += decimals
+                digits, exponent = digits + decimals, -decimals
 
+            if raw[at] == delimiter and 0 < digits < 19 and not quoted:
+                # Nearly every cell. Exact up to 15 digits, and off by a last bit at most beyond.
+                value = np.int64(mantissa) / _POWERS[np.uint64(-exponent)]
+                row_values[column] = -value if negative else value
+                row_kinds[column], row_ends[column] = kind, at
+                at, column = at + _ONE, column + _ONE
+                continue
+
+            if digits > 19:
+                mantissa, left_off = _leading_digits(raw, start, at)
+                exponent += left_off
             if raw[at] | _LOWER_CASE == _E and digits:
                 sign = -1 if raw[at + _ONE] == _MINUS else 1
-                at += _ONE + np.uint64(sign < 0 or raw[at + _ONE] == _PLUS)
-                power, digits = 0, 0
-                while np.uint8(raw[at] - _ZERO) < 10 and digits < 4:
-                    power, digits = power * 10 + (raw[at] & 15), digits + 1
-                    at += _ONE
-                exponent += sign * power
+                start = at + _ONE + np.uint64(sign < 0 or raw[at + _ONE] == _PLUS)
+                at, power = _read_digits(raw, start, np.uint64(0))
+                digits *= 0 < np.int64(at - start) < 4
+                exponent += sign * np.int64(power)
                 kind = POINT if mark == _POINT else COMMA if kind != WHOLE else WHOLE
-
             if quoted:
                 at = _skip_blanks(raw, at, np.int64(_LINE_FEED))
                 digits *= raw[at] == quote
                 at += np.uint64(raw[at] == quote)
-            if raw[at] <= _SPACE:
-                at = _skip_blanks(raw, at, delimiter)
+            at = _skip_blanks(raw, at, delimiter)
 
             ended = (raw[at] == delimiter) | (raw[at] == _LINE_FEED)
-            if digits and -308 <= exponent < 290 and ended:
-                # Exact up to 15 digits and 10^22, and within two units in the last place beyond.
+            if digits and -308 <= exponent < 289 and ended:
                 scale = _POWERS[np.uint64(-exponent if exponent < 0 else exponent)]
                 value = mantissa / scale if exponent < 0 else mantissa * scale
-                values[row, column] = value * (1 - 2 * negative)
+                row_values[column] = -value if negative else value
             else:
                 at, kind = _scan_text(raw, first, delimiter, quote, quoted)
-                values[row, column] = np.nan
-            kinds[row, column], ends[row, column] = kind, at
+                row_values[column] = np.nan
+            row_kinds[column], row_ends[column] = kind, at
             column += _ONE
             if raw[at] == _LINE_FEED:
                 break
             at += _ONE
         widths[row] = UNCLOSED_QUOTE if kind == UNCLOSED_QUOTE else np.int64(column)
-        for rest in range(np.int64(column), values.shape[1]):
-            values[row, rest] = np.nan
+        for rest in range(np.int64(column), len(row_values)):
+            row_values[rest] = np.nan

@@ -43,10 +43,9 @@ def frame_cells(name: str, frame: pd.DataFrame) -> Cells:
     if frame.empty:
         raise InputError(f"{name} is empty")
     if not frame.index.equals(pd.RangeIndex(len(frame))) or frame.index.name:
-        titles = [str(title or "") for title in frame.index.names]
-        frame = pd.concat(
-            [frame.index.to_frame(False, titles), frame.reset_index(drop=True)], axis=1
-        )
+        titles = ["" if title is None else title for title in frame.index.names]
+        ids = frame.index.to_frame(index=False).set_axis(titles, axis=1)
+        frame = pd.concat([ids, frame.reset_index(drop=True)], axis=1)
     is_number = np.array([dtype.kind in "fiu" for dtype in frame.dtypes])
     values = np.full((len(frame) + 1, frame.shape[1]), np.nan)
     values[1:, is_number] = frame.loc[:, is_number].to_numpy(float, na_value=np.nan)
