@@ -86,7 +86,7 @@ def test_unusable_data_is_refused_with_the_reason():
     with pytest.raises(InputError, match="one class"):
         SearchSelector().fit(X, y * 0)
     X[0, 0] = np.nan
-    with pytest.raises(InputError, match="gaps.*ExpressionScaler"):
+    with pytest.raises(InputError, match=r"gaps.*ExpressionScaler"):
         SearchSelector().fit(X, y)
 
 
