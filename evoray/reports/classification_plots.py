@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from evoray.studies.evaluation_result import Evaluation
     from evoray.studies.panel_result import PanelStudy
 
+FEW_CLASSES = 7
+"""With more classes than this, a plot takes the page's whole width."""
 MAX_LABELLED = 40
 """More rows or columns than this have no room for their names."""
 
@@ -68,13 +70,16 @@ def plot_roc(evaluation: "Evaluation") -> Figure:
     """The ROC curve of the positive class, or of each class against the rest."""
     if evaluation.class_scores is None:
         raise InputError("a ROC curve needs a model that gives probabilities or decision values")
-    figure, axes = canvas(HALF, 3.7)
     curves = dict(list(evaluation.roc.groupby("class", sort=False)))
+    few = len(curves) <= FEW_CLASSES
+    figure, axes = canvas(HALF, 3.7) if few else canvas(WIDE, 4.6)
     for curve, style in zip(curves.values(), line_styles(), strict=False):
         rates = curve["false_positive_rate"], curve["true_positive_rate"]
         axes.plot(*rates, linewidth=1.6, clip_on=False, **style)
-    if len(curves) <= 12:
-        legend(axes, axes.lines, curves, loc="lower right", limit=28)
+    if few:
+        legend(axes, axes.lines, curves, 28, loc="lower right")
+    elif len(curves) <= 20:
+        legend(axes, axes.lines, curves, 44, loc="upper left", bbox_to_anchor=(1.03, 1))
     axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=0.8)
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="1 - specificity", ylabel="Sensitivity")
     return figure
@@ -90,7 +95,8 @@ def plot_confusion(evaluation: "Evaluation") -> Figure:
 def plot_counts(counts: pd.DataFrame, rows: str, columns: str) -> Figure:
     """A table of counts, each cell shaded by its share of its row."""
     size = max(counts.shape)
-    figure, axes = canvas(HALF, 3.7) if size <= 8 else canvas(WIDE, 6.5)
+    few = size <= FEW_CLASSES
+    figure, axes = canvas(HALF, 3.7) if few else canvas(WIDE, 6.5)
     values = counts.to_numpy(float)
     shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-12)
     axes.imshow(shares, "Blues", vmin=0, vmax=1.1, aspect="auto", interpolation="none")
@@ -98,8 +104,8 @@ def plot_counts(counts: pd.DataFrame, rows: str, columns: str) -> Figure:
         if size <= 4 or (count and size <= 20):
             colour = "white" if shares[row, column] > 0.55 else INK
             axes.text(column, row, f"{round(count, 1):g}", color=colour, ha="center", va="center")
-    name_rows(axes, counts.index, 18)
-    name_columns(axes, counts.columns, 18)
+    name_rows(axes, counts.index, 18 if few else 36)
+    name_columns(axes, counts.columns, 18 if few else 36)
     axes.set(xlabel=columns, ylabel=rows)
     axes.spines[:].set_visible(False)
     return figure
@@ -111,11 +117,14 @@ def name_rows(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-def name_columns(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
+def name_columns(
+    axes: Axes, names: pd.Index | list, limit: int = 30, positions: pd.Series | None = None
+) -> None:
     shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
     room = 8 * axes.figure.bbox.width / axes.figure.dpi
+    ticks = range(len(shown)) if positions is None else positions.iloc[: len(shown)]
     slant: dict[str, Any] = {}
-    if len(shown) * max(map(len, shown), default=0) > room:
+    if positions is not None or len(shown) * max(map(len, shown), default=0) > room:
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(shown)), shown, fontsize=8.5 if len(shown) > 8 else None, **slant)
+    axes.set_xticks(ticks, shown, fontsize=8.5 if len(shown) > 8 else None, **slant)
     axes.tick_params(axis="x", length=0)

@@ -54,7 +54,7 @@ def plot_clusters(discovery: "Discovery", by: str = "cluster") -> Figure:
 def plot_cluster_sizes(discovery: "Discovery") -> Figure:
     """The size of each cluster, the largest first."""
     sizes = discovery.table["size"].to_numpy()
-    figure, axes = canvas(HALF, 3.7) if discovery.labels else canvas(WIDE, 2.5)
+    figure, axes = canvas(WIDE, 2.5) if discovery.coordinates is None else canvas(HALF, 4.3)
     if len(sizes) <= 60:
         axes.bar(range(len(sizes)), sizes, color=ACCENT)
     else:

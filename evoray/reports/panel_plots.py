@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evoray.errors import InputError
-from evoray.reports.classification_plots import name_rows
+from evoray.reports.classification_plots import FEW_CLASSES, name_columns, name_rows
 from evoray.reports.figures import (
     ACCENT,
     HALF,
@@ -58,8 +58,8 @@ def plot_heat_map(study: "PanelStudy") -> Figure:
     means = study.heat_map.groupby(study.heat_map_labels.to_numpy(), sort=False).mean().to_numpy()
     table = study.heat_map.iloc[:, np.lexsort((-means.max(axis=0), means.argmax(axis=0)))].T
     classes = study.heat_map_labels.value_counts(sort=False)
-    legend_rows = -(-len(classes) // 4)
-    figure, axes = canvas(WIDE, 1.0 + 0.22 * legend_rows + 0.18 * np.clip(len(table), 6, 40))
+    few = len(classes) <= FEW_CLASSES
+    figure, axes = canvas(WIDE, (1.3 if few else 2.2) + 0.18 * np.clip(len(table), 6, 40))
     limits: dict[str, Any] = {"vmin": -COLOUR_RANGE, "vmax": COLOUR_RANGE}
     image = axes.imshow(table, "RdBu_r", aspect="auto", interpolation="none", **limits)
 
@@ -75,7 +75,11 @@ def plot_heat_map(study: "PanelStudy") -> Figure:
 
     patches = [Patch(color=colour) for colour in colours]
     labels = [f"{name} ({count})" for name, count in classes.items()]
-    legend(axes, patches, labels, 26, loc="lower left", bbox_to_anchor=(0, 1), ncols=4)
+    if few:
+        columns = 4 if max(map(len, labels)) < 18 else 2
+        legend(axes, patches, labels, 42, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
+    else:
+        name_columns(axes, labels, 30, positions=starts + classes / 2)
     scale = figure.colorbar(image, axes.inset_axes((1.015, 0.15, 0.015, 0.7)), ticks=[-2, 0, 2])
     scale.set_label("z-score")
     scale.ax.spines[:].set_visible(False)
@@ -108,7 +112,8 @@ def plot_permutation_test(study: "PanelStudy") -> Figure:
     figure, axes = canvas(WIDE, 2.4)
     axes.hist(test.null, bins=50, range=(0, 1), color=PALE, edgecolor="white")
     line = axes.axvline(test.observed, color=WARM, linewidth=2, clip_on=False)
-    legend(axes, [axes.patches[0], line], ["Shuffled labels", "True labels"], loc="upper left")
+    names = ["Shuffled labels", "True labels"]
+    legend(axes, [axes.patches[0], line], names, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     axes.set(xlim=(0, 1), xlabel="Balanced accuracy", ylabel="Shuffles")
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
