@@ -25,6 +25,7 @@ LOW, HIGH = 0.25, 0.75  # the targets for "not this class" and "this class"
 INPUT_LENGTH = 1.6  # root mean square; short inputs keep sigmoids smooth, which generalises best
 SHARPNESS = 8.0  # outputs on target give a probability of 0.98
 POPULATION = 10
+DIVERGED = 1e6  # a squared error that no working network reaches
 
 
 class EPNetClassifier(ClassifierMixin, BaseEstimator):
@@ -117,7 +118,7 @@ class EPNetClassifier(ClassifierMixin, BaseEstimator):
         with limit_threads(1):
             networks = lesson.untrained([self.n_hidden_], self.n_networks, seed)
             lesson.train(networks, np.ones((self.n_networks, len(labels)), dtype=bool))
-        if not np.isfinite(networks.predict(inputs)).all():
+        if not np.abs(networks.predict(inputs)).max() ** 2 < DIVERGED:
             raise InputError("training diverged: lower learning_rate")
         self.networks_ = networks._asdict()
         return self
@@ -211,7 +212,8 @@ class _Lesson:
         if fold_of is not None:
             self.train(networks, ~scored)
         squares = ((networks.predict(self.inputs) - self.targets.T) ** 2).sum(axis=1)
-        return ((squares * scored) @ self.weights).reshape(len(batch), -1).sum(axis=1)
+        errors = ((squares * scored) @ self.weights).reshape(len(batch), -1).sum(axis=1)
+        return np.fmin(errors, DIVERGED)
 
 
 def _search(

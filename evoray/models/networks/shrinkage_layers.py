@@ -52,7 +52,9 @@ class Layout(NamedTuple):
 
     def initial_statistics(self, members: int) -> np.ndarray:
         """Running means and variances, as (members, batch norms, 2, channels)."""
-        return np.tile(np.float32([[0], [1]]), (members, 2 * self.blocks, 1, self.channels))
+        return np.tile(
+            np.array([[0], [1]], np.float32), (members, 2 * self.blocks, 1, self.channels)
+        )
 
 
 class Population:

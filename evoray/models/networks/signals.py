@@ -30,7 +30,7 @@ class GeneSignal(TransformerMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
         self.scaler_ = ExpressionScaler(self.scale)
-        scaled = self.scaler_.fit_transform(X)
+        scaled = np.asarray(self.scaler_.fit_transform(X))
         self.genes_ = np.arange(X.shape[1])
         if self.n_genes is not None and check_count("n_genes", self.n_genes) < X.shape[1]:
             self.genes_ = np.sort(MRMR(self.n_genes, "FCQ").fit(scaled, y).selected_)

@@ -26,7 +26,7 @@ Named = Mapping[str, Callable[[], Any]]
 FEATURES: Named = {"topology": ProteinFeatures, "pseaac": PseAAC}
 SELECTORS: Named = {"mrmr": lambda: MRMR(n_features=127), "cfs": CFS}
 CLASSIFIERS: Named = {
-    "xgboost": RareClassTrees,
+    "trees": RareClassTrees,
     "knn": lambda: KNeighborsClassifier(n_neighbors=1, algorithm="brute"),
     "svm": lambda: SVC(kernel="linear"),
 }
@@ -50,7 +50,8 @@ class MembraneClassifier(SequenceInputMixin, ClassifierMixin, BaseEstimator):
     ----------
     features : "topology" (ProteinFeatures), "pseaac", or a transformer of sequences.
     selector : None, "mrmr" (127 features), "cfs", or a selector such as SearchSelector.
-    classifier : "xgboost", "knn" (one neighbour), "svm" (linear), or a classifier.
+    classifier : "trees" (XGBoost blended with a kernel model), "knn" (one neighbour), "svm"
+        (linear), or a classifier.
     random_state : seeds the parts given by name.
     """
 
@@ -58,7 +59,7 @@ class MembraneClassifier(SequenceInputMixin, ClassifierMixin, BaseEstimator):
         self,
         features: Any = "topology",
         selector: Any = None,
-        classifier: Any = "xgboost",
+        classifier: Any = "trees",
         random_state: Any = 0,
     ) -> None:
         self.features = features

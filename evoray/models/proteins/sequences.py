@@ -67,8 +67,16 @@ def encode(sequences: np.ndarray, first_number: int = 1) -> Encoded:
             raise InputError(f"sequence {number} has no known residue")
         parts.append(part)
     lengths = np.array([len(part) for part in parts], dtype=np.int64)
-    stops = lengths.cumsum()
-    return Encoded(np.frombuffer(b"".join(parts), np.uint8), stops - lengths, stops)
+    stops, codes = lengths.cumsum(), b"".join(parts)
+    # A, C, G, T and N are amino acids too, so DNA would be described without complaint.
+    if len(codes) >= 100 and _is_nucleotides(codes):
+        raise InputError("the sequences look like nucleotides: translate them to protein first")
+    return Encoded(np.frombuffer(codes, np.uint8), stops - lengths, stops)
+
+
+def _is_nucleotides(codes: bytes) -> bool:
+    others = codes.translate(None, b"ACGTUN".translate(_TRANSLATION))
+    return len(others) < 0.01 * len(codes) and all(_CODES[base] in codes for base in "ACG")
 
 
 class SequenceInputMixin:

@@ -1,9 +1,12 @@
-"""Boosted trees for classes of very unequal size."""
+"""Boosted trees, steadied by a kernel model, for classes of very unequal size."""
 
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import StandardScaler
 
 from evoray.errors import check_count
 from evoray.models.validation import check_features, check_training, draw_seed
@@ -18,6 +21,7 @@ BOOSTING = {
     "subsample": 0.8,
     "min_child_weight": 0.3,
 }
+KERNEL_SAMPLES = 4000  # the kernel model is cubic in its samples
 
 
 class RareClassTrees(ClassifierMixin, BaseEstimator):
@@ -25,11 +29,20 @@ class RareClassTrees(ClassifierMixin, BaseEstimator):
 
     Boosting fits its training samples closely whatever their weights, so weights alone (here
     1 / sqrt(class size)) do little. Probabilities are also divided by class size ** `balance`.
+    Trees miss a protein's likeness to its relatives, so `kernel_weight` times the scores of a
+    Gaussian kernel ridge model are added to their log-odds.
     """
 
-    def __init__(self, rounds: int = 250, balance: float = 0.75, random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        rounds: int = 250,
+        balance: float = 0.75,
+        kernel_weight: float = 3.0,
+        random_state: Any = 0,
+    ) -> None:
         self.rounds = rounds
         self.balance = balance
+        self.kernel_weight = kernel_weight
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -37,19 +50,33 @@ class RareClassTrees(ClassifierMixin, BaseEstimator):
 
         values, self.classes_, labels = check_training(self, X, y, gaps=False, smallest=1)
         self.class_sizes_ = np.bincount(labels)
-        weights = self.class_sizes_[labels] ** -0.5
+        weights, seed = self.class_sizes_[labels] ** -0.5, draw_seed(self.random_state)
+        weights /= weights.mean()
         self.booster_ = xgboost.train(
-            BOOSTING | {"num_class": len(self.classes_), "seed": draw_seed(self.random_state)},
-            xgboost.DMatrix(values, labels, weight=weights / weights.mean()),
+            BOOSTING | {"num_class": len(self.classes_), "seed": seed},
+            xgboost.DMatrix(values, labels, weight=weights),
             check_count("rounds", self.rounds),
         )
+        kept = np.random.default_rng(seed).choice(
+            len(values), min(len(values), KERNEL_SAMPLES), replace=False, p=weights / len(weights)
+        )
+        self.scaler_ = StandardScaler().fit(values)
+        targets = np.eye(len(self.classes_))[labels[kept]]
+        self.kernel_ = KernelRidge(alpha=0.1, kernel="rbf")
+        self.kernel_.fit(self._standardise(values[kept]), targets, weights[kept])
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False, gaps=False)
-        odds = self.booster_.inplace_predict(values) / self.class_sizes_ ** float(self.balance)
-        return odds / odds.sum(axis=1, keepdims=True)
+        margins = self.booster_.inplace_predict(values, predict_type="margin")
+        parts = np.array_split(self._standardise(values), 1 + len(values) // KERNEL_SAMPLES)
+        likeness = np.vstack([self.kernel_.predict(part) for part in parts])
+        rarity = -self.balance * np.log(self.class_sizes_)
+        return softmax(margins + self.kernel_weight * likeness + rarity, axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def _standardise(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(self.scaler_.transform(values)).clip(-5, 5)

@@ -83,7 +83,7 @@ def _mdl_cuts(
             present = 0
             for count in right:
                 sum_right += n_log_n[count]
-                present += count > 0
+                present += int(count > 0)
             whole = n_log_n[n] - sum_right
             least, split, spread = whole, 0, 0.0
             in_left, in_right = 0, present
@@ -91,7 +91,7 @@ def _mdl_cuts(
                 label = labels[feature, i - 1]
                 sum_left += n_log_n[left[label] + 1] - n_log_n[left[label]]
                 sum_right += n_log_n[right[label] - 1] - n_log_n[right[label]]
-                in_left += left[label] == 0
+                in_left += int(left[label] == 0)
                 in_right -= right[label] == 1
                 left[label] += 1
                 right[label] -= 1

@@ -27,8 +27,8 @@ class MRMR(FilterSelector):
     method : "MID" is mutual information with the class minus its mean with the picked features,
         and "MIQ" their quotient. "FCQ" is the F statistic over the mean absolute correlation.
     bins : for MID and MIQ, the number of equal-frequency states a feature is cut into, or "mdl"
-        for Fayyad and Irani's supervised cuts. A feature with no more values than `bins` is used
-        as it is.
+        for Fayyad and Irani's supervised cuts (3 states if those leave too few features). A
+        feature with no more values than `bins` is used as it is.
 
     Attributes
     ----------
@@ -74,7 +74,7 @@ def _pick_by_information(table: InformationTable, count: int, quotient: bool) ->
 
 def _pick_by_correlation(
     rows: np.ndarray, labels: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, list[int]]:
     """Returns each row's F statistic and the picked rows. Overwrites `rows`."""
     rows = np.ascontiguousarray(rows)
     rows -= rows.mean(axis=1, keepdims=True)
@@ -85,7 +85,7 @@ def _pick_by_correlation(
     relevance = freedom * between / np.maximum(1 - between, 1e-12)
     picked = np.empty(min(count, len(rows)), np.int64)
     _pick_lazily(rows, relevance, np.argsort(-relevance, kind="stable"), picked)
-    return relevance, picked
+    return relevance, picked.tolist()
 
 
 @njit(cache=True, nogil=True, fastmath=True)
