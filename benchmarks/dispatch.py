@@ -88,8 +88,8 @@ def main():
     publish(
         "Dispatch on Ray",
         f"""Efficiency is ideal time over wall time, for an objective that keeps a core busy, in
-batches of {POPULATION} on a running embedded Ray. Ray Tune runs {TUNE_TRIALS} trials with reused actors and
-Optuna's cheapest sampler, its start-up left out.""",
+batches of {POPULATION} on a running embedded Ray. Ray Tune runs {TUNE_TRIALS} trials with reused
+actors and Optuna's cheapest sampler, its start-up left out.""",
         rows,
     )
 

@@ -70,12 +70,12 @@ def main():
         "Filling a cluster",
         f"""Evaluations sleep for a log-normal time (median 0.15 s, sigma 0.8), and `pso` proposes
 batches of 40. Efficiency is the share of worker time spent evaluating, from the call to its return.
-The {WORKERS} workers are real Ray workers with a fraction of a CPU each; the 1,000 are simulated, around
-the real ask/tell loop, over 200,000 evaluations.
+The {WORKERS} workers are real Ray workers with a fraction of a CPU each; the 1,000 are simulated,
+around the real ask/tell loop, over 200,000 evaluations.
 
 The driver's ceiling is measured with empty tasks, on cores that it shares with its workers. A task
-holds one slow evaluation or about {CHUNK_SECONDS} s of quick ones, so one search can feed the ceiling times
-the length of a task.""",
+holds one slow evaluation or about {CHUNK_SECONDS} s of quick ones, so one search can feed the
+ceiling times the length of a task.""",
         [
             {"Workers": f"{workers:,}", "`populations`": k, "Efficiency": f"{efficiency:.2f}"}
             for workers, k, efficiency in measured + simulated

@@ -2,8 +2,10 @@
 
 import math
 import time
+from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import ray
@@ -51,14 +53,18 @@ class Dispatcher:
         self._parcel = ray.put(parcel)
         self._plain = worker.run_chunk.options(**needs.ray_options())
         self._watched = worker.run_watched_chunk.options(**needs.ray_options())
-        self._tasks: dict[Any, _Task] = {}
-        self._began = time.monotonic()
+        self._tasks: OrderedDict[Any, _Task] = OrderedDict()
+        self._began = self._looked_at_all = time.monotonic()
 
     def collect(self, timeout: float) -> list[Done]:
         self._feed()
-        handles = list(self._tasks)
+        # A wait costs in proportion to its list, and Ray runs tasks roughly in order.
+        look_at_all = time.monotonic() > self._looked_at_all + POLL_SECONDS
+        handles = list(islice(self._tasks, None if look_at_all else 2 * self.capacity.slots + 32))
         ready, rest = ray.wait(handles, timeout=min(timeout, POLL_SECONDS))
-        self.capacity.note_demand(len(handles))
+        if look_at_all:
+            self._looked_at_all = time.monotonic()
+        self.capacity.note_demand(len(self._tasks))
         if ready and len(rest) > 2:
             ready += ray.wait(rest, num_returns=len(rest), timeout=0)[0]
         finished = [done for handle in ready if (done := self._settle(handle))]
@@ -68,10 +74,11 @@ class Dispatcher:
 
     def _feed(self) -> None:
         backlog, slots = self._backlog, max(self.capacity.slots, 1)
-        # Slow work is all submitted, since pending tasks are what an autoscaler responds to.
+        # Chunks are cut late so as to follow the measured cost. Where that cannot change them,
+        # all are submitted, since pending tasks are what an autoscaler responds to.
         waited = time.monotonic() - self._began
         slow = waited > 5 if backlog.cost is None else backlog.cost >= CHUNK_SECONDS
-        window = max(2 * slots, MAX_PENDING if slow else 0)
+        window = max(2 * slots, MAX_PENDING if slow or backlog.fixed_chunk else 0)
         while backlog.count and len(self._tasks) < window:
             chunk = backlog.take(slots)
             function = self._watched if self._watch_all or chunk.suspect else self._plain
@@ -98,6 +105,7 @@ class Dispatcher:
         if isinstance(answer, worker.Started):
             task.started, task.deadline = answer, time.monotonic() + (self._timeout or math.inf)
             self._tasks[handle] = task
+            self._tasks.move_to_end(handle, last=False)
             return None
         result, seconds = answer
         self._backlog.measured(len(chunk.items), seconds)
@@ -157,7 +165,7 @@ class Dispatcher:
 
     def cancel(self) -> None:
         """End whatever is still queued or running."""
-        tasks, self._tasks = self._tasks, {}
+        tasks, self._tasks = self._tasks, OrderedDict()
         if not tasks or not ray.is_initialized():
             return
         clearing = [handle for handle, task in tasks.items() if task.verdict]

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from threading import RLock
 from typing import Any
@@ -10,8 +10,8 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 _lock = RLock()
-_limits: list[tuple[int, int]] = []
-_undo: list[Any] = []
+_limits: list[tuple[tuple[int, int], Any]] = []
+_UNCHANGED = nullcontext()
 
 
 @lru_cache(maxsize=1)
@@ -20,19 +20,19 @@ def _controller(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-@contextmanager
-def limit_threads(count: int) -> Iterator[None]:
+def limit_threads(count: int) -> AbstractContextManager[None]:
     """Limit native thread pools. Repeating the limit in force costs next to nothing."""
     wanted = count, len(sys.modules)
+    return _UNCHANGED if _limits and _limits[-1][0] == wanted else _limited(wanted)
+
+
+@contextmanager
+def _limited(wanted: tuple[int, int]) -> Iterator[None]:
     with _lock:
-        repeated = _limits[-1:] == [wanted]
-        _limits.append(wanted)
-        _undo.append(None if repeated else _controller(wanted[1]).limit(limits=count))
+        _limits.append((wanted, _controller(wanted[1]).limit(limits=wanted[0])))
     try:
         yield
     finally:
         # Last in, first out even across threads, so the user's own setting is what remains.
         with _lock:
-            _limits.pop()
-            if (limiter := _undo.pop()) is not None:
-                limiter.restore_original_limits()
+            _limits.pop()[1].restore_original_limits()

@@ -49,12 +49,14 @@ class Engine:
         """`earlier` holds evaluations to go on from; `budgets`, each (first id, budget) so far."""
         self.settings = settings
         space = settings.space
-        self.history = earlier or History(space, settings.maximize, settings.constrained)
+        self.history = earlier or History(
+            space, settings.maximize, settings.constrained, settings.budget
+        )
         self.stopped: str | None = None
         self.confirmed_from: int | None = None
         self._has_finals = settings.noisy and not settings.multi_objective
         self._limit = self._searchable(settings.budget)
-        self._budgets = budgets or [(0, settings.budget)]
+        self._budgets = deque(budgets or [(0, settings.budget)])
         self._adopted = self.history.committed
         self._discrete = math.isfinite(space.size) and not settings.noisy
         self._cache: dict[bytes, int] = {}
@@ -92,7 +94,9 @@ class Engine:
 
     def propose(self) -> list[Batch]:
         """Batches that can be evaluated now; none while every population waits for results."""
-        batches = []
+        batches: list[Batch] = []
+        if self._flights and not self._ready:
+            return batches
         if self._unasked_start:
             self._unasked_start = False
             batches.append(self._admit(None, self._start))
@@ -110,8 +114,10 @@ class Engine:
 
     def _share_of_budget(self) -> int:
         admitted = self.history.admitted
-        in_force = next(budget for first, budget in reversed(self._budgets) if first <= admitted)
-        return math.ceil((self._searchable(in_force) - self._adopted) / self.settings.populations)
+        while self._budgets and self._budgets[0][0] <= admitted:
+            searchable = self._searchable(self._budgets.popleft()[1]) - self._adopted
+            self._share = math.ceil(searchable / self.settings.populations)
+        return self._share
 
     def _admit(self, population: Population | None, points: np.ndarray) -> Batch:
         first, proposed = self.history.admitted, len(points)

@@ -42,7 +42,8 @@ def _mean_of_finite(losses: np.ndarray) -> float:
 
 def _leaders(history: History, count: int) -> np.ndarray:
     """The `count` best points that differ in value."""
-    space, leaders = history.space, {}
+    space = history.space
+    leaders: dict[bytes, np.ndarray] = {}
     for index in history.order(slice(history.committed))[: 100 * count].tolist():
         point = history.points.take([index])
         leaders.setdefault(row_keys(space.codes(space.scale(point)))[0], point)

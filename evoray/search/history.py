@@ -10,19 +10,20 @@ from evoray.search.points import PointLog
 INFEASIBLE = 1000.0
 """Above asinh of every float, so every infeasible loss is above every feasible one."""
 WAITING = -1
+RESERVED_ROWS = 1_000_000
 
 
 class History:
     """Ids below `admitted` have a point; those below `committed` are finished and scored."""
 
-    def __init__(self, space: Space, maximize: bool, constrained: bool) -> None:
+    def __init__(self, space: Space, maximize: bool, constrained: bool, expected: int = 0) -> None:
         self.space, self.maximize, self.constrained = space, maximize, constrained
-        self.points = PointLog(space.dim)
-        self.table = np.empty((0, VALUES + 1))
-        self.worker_of = np.empty(0, np.int32)
+        self.points = PointLog(space.dim, expected)
+        self.table = np.empty((min(expected, RESERVED_ROWS), VALUES + 1))
+        self.worker_of = np.empty(len(self.table), np.int32)
         self.workers: dict[str, int] = {}
         self.errors: dict[int, str] = {}
-        self.admitted = self.committed = 0
+        self.admitted = self.committed = self._recorded = 0
         self.best: int | None = None
         self.best_loss = np.inf
 
@@ -37,8 +38,9 @@ class History:
 
     def _grow(self, rows: int, columns: int) -> None:
         old, self.table = self.table, np.empty((rows, columns))
-        self.table[: len(old), : old.shape[1]] = old
-        self.table[: len(old), old.shape[1] :] = np.nan
+        used = old[: self.admitted]
+        self.table[: len(used), : old.shape[1]] = used
+        self.table[: len(used), old.shape[1] :] = np.nan
         self.worker_of = np.resize(self.worker_of, rows)
 
     def record(self, outcomes: Outcomes) -> None:
@@ -51,6 +53,7 @@ class History:
         self.table[rows] = table
         self.worker_of[rows] = self.workers.setdefault(outcomes.worker, len(self.workers))
         self.errors.update(outcomes.errors)
+        self._recorded += len(table)
 
     def _fit_width(self, table: np.ndarray) -> np.ndarray:
         """The first success settles how many objectives there are."""
@@ -66,14 +69,19 @@ class History:
 
     def finished_until(self, stop: int) -> int:
         """The first id from `committed` on that has no outcome yet, or `stop`."""
+        if self._recorded == self.admitted:
+            return stop
+        if self._recorded == self.committed:
+            return self.committed
         waiting = self.table[self.committed : stop, STATUS] == WAITING
         return self.committed + int(waiting.argmax()) if waiting.any() else stop
 
     def signed(self, ids: slice | np.ndarray) -> np.ndarray:
         """(n, m) values turned so that lower is better, with +inf for failures."""
         values = self.table[ids, VALUES:]
+        signed = -values if self.maximize else values.copy()
         # fmin ignores NaN, which is what a failure holds.
-        return np.fmin(-values if self.maximize else values, np.inf)
+        return np.fmin(signed, np.inf) if self.errors else signed
 
     def losses(self, ids: slice | np.ndarray, signed: np.ndarray) -> np.ndarray:
         """Fold constraints into `signed` by one fixed map that keeps both orders."""

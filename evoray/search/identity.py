@@ -15,6 +15,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -53,14 +54,28 @@ class _Walk:
         self._code: dict[str, str] = {}
         self._values: dict[str, tuple[str, Any]] = {}
         self._written: set[str] = set()
+        self._homes: set[Path] = set()
         self._seen: dict[int, Any] = {}
 
     def identity(self) -> Identity:
         identity: Identity = {"code": self._code, "values": {}, "data": {}}
         for name, (variable, value) in self._values.items():
             if variable not in self._written:
-                identity["data" if holds_data(value) else "values"][name] = fingerprint(value)
+                part = "data" if holds_data(value) else "values"
+                identity[part][name] = fingerprint(self._portable(value))
         return identity
+
+    def _portable(self, value: Any) -> Any:
+        """A path inside the project counts from there, since projects and jobs move."""
+        if isinstance(value, list | tuple):
+            return [self._portable(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self._portable(item) for key, item in value.items()}
+        if isinstance(value, str | PurePath):
+            for home in sorted(self._homes):
+                if PurePath(value).is_relative_to(home):
+                    return PurePath(value).relative_to(home)
+        return value
 
     def visit(self, name: str, value: Any, depth: int) -> None:
         if is_plain(value) or (holds_data(value) and not isinstance(value, list | tuple | dict)):
@@ -103,6 +118,10 @@ class _Walk:
             yield from _attributes(name, value)
 
     def _read_function(self, function: FunctionType) -> Iterator[tuple[str, Any]]:
+        if file := function.__globals__.get("__file__"):
+            depth = len((function.__globals__.get("__package__") or "").replace(".", " ").split())
+            for parents in Path(file).absolute().parents, Path(file).resolve().parents:
+                self._homes.add(parents[min(depth, len(parents) - 1)])
         codes = list(_nested(function.__code__))
         steps = [step for code in codes for step in dis.get_instructions(code)]
         self._written |= _written_names(function, steps)

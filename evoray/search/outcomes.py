@@ -25,14 +25,14 @@ class Outcomes:
     def of(cls, first: int, values: np.ndarray, seconds: float = 0.0) -> "Outcomes":
         """Outcomes from (n, m) values; a row that is not finite is a failure."""
         count = len(values)
-        table = np.empty((count, VALUES + values.shape[1]))
-        table[:, :VALUES] = first, OK, seconds / count, time.time(), 0.0
+        table = np.zeros((count, VALUES + values.shape[1]))
+        table[:, ID] = np.arange(first, first + count, dtype=float)
+        table[:, SECONDS] = seconds / count
+        table[:, FINISHED] = time.time()
         table[:, VALUES:] = values
-        if count > 1:
-            table[:, ID] = np.arange(first, first + count)
         outcomes = cls(table)
         finite = np.isfinite(values)
-        if not finite.all():
+        if np.count_nonzero(finite) < finite.size:
             for row in np.flatnonzero(~finite.all(axis=1)).tolist():
                 outcomes.fail(first + row, f"the objective returned {values[row].squeeze()}")
         return outcomes

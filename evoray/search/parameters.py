@@ -17,6 +17,9 @@ LARGEST_EXACT_INTEGER = 2**53
 class _Range(Space):
     """Numbers from `low` to `high`, spread evenly over `_ends` or over their logarithms."""
 
+    low: Any
+    high: Any
+    log: bool
     _ends: tuple[float, float]
 
     def __init__(self, low: float, high: float, log: bool, when: Condition) -> None:

@@ -1,8 +1,7 @@
-"""Every evaluated point of a search, in memory up to a limit and then in a temporary file."""
+"""Every evaluated point of a search: the latest in memory, older ones in a temporary file."""
 
 import tempfile
 import weakref
-from bisect import bisect_right
 from collections.abc import Iterable
 from typing import IO, Any
 
@@ -12,47 +11,52 @@ MEMORY_BYTES = 64 * 2**20
 
 
 class PointLog:
-    def __init__(self, dim: int) -> None:
+    def __init__(self, dim: int, expected: int = 0) -> None:
         self.dim = dim
-        self._count = 0
+        self._most_rows = MEMORY_BYTES // (8 * dim)
+        # One large block costs far fewer page faults than a block a batch.
+        self._recent = np.empty((min(expected, self._most_rows), dim))
+        self._in_memory = self._on_file = 0
         self._file: IO[bytes] | None = None
-        self._on_file = 0
-        self._blocks: list[np.ndarray] = []
-        self._firsts: list[int] = []
 
     def append(self, points: np.ndarray) -> None:
-        if (self._count - self._on_file) * self.dim * 8 > MEMORY_BYTES:
+        if self._in_memory + len(points) > len(self._recent):
+            self._make_room(len(points))
+        self._recent[self._in_memory : self._in_memory + len(points)] = points
+        self._in_memory += len(points)
+
+    def _make_room(self, count: int) -> None:
+        if self._in_memory and self._in_memory + count > self._most_rows:
             self._spill()
-        self._blocks.append(points)
-        self._firsts.append(self._count)
-        self._count += len(points)
+        needed = self._in_memory + count
+        if needed > len(self._recent):
+            larger = np.empty((max(needed, min(2 * needed, self._most_rows)), self.dim))
+            larger[: self._in_memory] = self._recent[: self._in_memory]
+            self._recent = larger
 
     def _spill(self) -> None:
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the log
             weakref.finalize(self, self._file.close)
         self._file.seek(self._on_file * self.dim * 8)
-        for block in self._blocks:
-            self._file.write(np.ascontiguousarray(block).data)
-        self._on_file, self._blocks, self._firsts = self._count, [], []
+        self._file.write(self._recent[: self._in_memory].data)
+        self._on_file, self._in_memory = self._on_file + self._in_memory, 0
 
     def read(self, first: int, stop: int) -> np.ndarray:
-        parts = [np.empty((0, self.dim))]
+        stored = b""
         if self._file is not None and first < self._on_file:
             self._file.seek(first * self.dim * 8)
             stored = self._file.read((min(stop, self._on_file) - first) * self.dim * 8)
-            parts.append(np.frombuffer(stored).reshape(-1, self.dim))
-        reached = max(bisect_right(self._firsts, first) - 1, 0), bisect_right(self._firsts, stop)
-        for index in range(*reached):
-            offset = self._firsts[index]
-            parts.append(self._blocks[index][max(first - offset, 0) : stop - offset])
-        return np.concatenate(parts)
+        recent = self._recent[max(first - self._on_file, 0) : max(stop - self._on_file, 0)]
+        return np.concatenate([np.frombuffer(stored).reshape(-1, self.dim), recent])
 
     def take(self, ids: Iterable[int]) -> np.ndarray:
+        if self._file is None:
+            return self._recent[np.asarray(ids, dtype=np.int64)]
         return np.array([self.read(i, i + 1) for i in ids]).reshape(-1, self.dim)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PointLog, (self.dim,), self.read(0, self._count)
+        return PointLog, (self.dim,), self.read(0, self._on_file + self._in_memory)
 
     def __setstate__(self, points: np.ndarray) -> None:
         self.append(points)

@@ -1,5 +1,7 @@
 """One searcher's generator, checked at every step and started again when it ends or stalls."""
 
+import math
+
 import numpy as np
 
 from evoray.errors import InputError
@@ -28,8 +30,9 @@ class Population:
 
     @property
     def exhausted(self) -> bool:
-        patience = min(FRUITLESS_POINTS, 30 * self.space.size)
-        return self._stale_restarts > FRUITLESS_RESTARTS and self._stale_points > patience
+        return self._stale_restarts > FRUITLESS_RESTARTS and self._stale_points > min(
+            FRUITLESS_POINTS, 30 * self.space.size
+        )
 
     def propose(self) -> np.ndarray:
         """The next batch, clipped to the cube, given the `losses` of the last."""
@@ -72,6 +75,6 @@ class Population:
             got = "nothing" if proposed is None else f"the shape {points.shape}"
             raise InputError(f"{self._name} must yield (n, {self.space.dim}) points, not {got}")
         points = points.clip(0.0, 1.0)
-        if np.isnan(points.max()):
+        if math.isnan(np.vdot(points, points)):
             raise InputError(f"{self._name} proposed a point that holds NaN")
         return points

@@ -83,7 +83,7 @@ class Recording:
         if edits and not accept_edits:
             raise StorageError(
                 f"{where} was run with another objective: {', '.join(edits)} changed. If its "
-                "values still hold, pass accept_edits=True (--accept-edits); if not, use a new folder"
+                "values still hold, pass accept_edits=True (--accept-edits); else use a new folder"
             )
         if settings.budget < survey.next_id:
             raise StorageError(
@@ -107,7 +107,7 @@ class Recording:
             self._journal, "start", first=first, budget=settings.budget, objective=self._identity
         )
         self._journal.flush()
-        earlier = History(settings.space, settings.maximize, settings.constrained)
+        earlier = History(settings.space, settings.maximize, settings.constrained, settings.budget)
         stored.adopt(earlier, self._journal, range(survey.first_epoch, survey.epoch))
         self._unread = survey.evaluations - earlier.committed
         self._rows: Iterator[tuple[int, stored.Row]] = stored.rows_of(self._journal, survey.epoch)
@@ -143,7 +143,7 @@ class Recording:
         log.warning(
             f"evoray: from evaluation {evaluation} on, the searcher proposes other points than "
             f"{self._run.location} holds, as it may under another release or processor. All "
-            f"{self._survey.evaluations} evaluations are kept, and the search goes on from the best."
+            f"{self._survey.evaluations} evaluations are kept, and the search goes on from them."
         )
         self._begin_epoch(keep=True)
         raise Diverged

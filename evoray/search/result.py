@@ -145,8 +145,14 @@ class Result:
 
     @cached_property
     def _front(self) -> np.ndarray:
+        from moocore import is_nondominated
+
         ids = np.flatnonzero(self._ok() & (self._table[:, VIOLATION] == 0))
-        return ids[non_dominated(self._history.signed(ids))]
+        losses = self._history.signed(ids)
+        if losses.shape[1] == 1 or not len(ids):
+            return ids[losses[:, 0].argsort(kind="stable")[:1]]
+        unbeaten = is_nondominated(losses)
+        return ids[unbeaten][np.lexsort(losses[unbeaten].T[::-1])]
 
     @property
     def front(self) -> "pd.DataFrame":
@@ -174,17 +180,3 @@ class Result:
     def __repr__(self) -> str:
         shown = (item for item in self.summary().items() if not item[0].startswith("front"))
         return f"Result({', '.join(f'{name}={value!r}' for name, value in shown)})"
-
-
-def non_dominated(losses: np.ndarray) -> np.ndarray:
-    """Rows that no other row beats, in sorted order; of equal rows, the first."""
-    order = np.lexsort(losses.T[::-1])
-    if losses.shape[1] == 2:
-        second = losses[order, 1]
-        return order[second < np.minimum.accumulate(np.r_[np.inf, second])[:-1]]
-    front, columns = [], losses[order].T.copy()
-    while len(order):
-        front.append(order[0])
-        unbeaten = (columns < columns[:, :1]).any(axis=0)
-        order, columns = order[unbeaten], columns[:, unbeaten]
-    return np.array(front, dtype=np.int64)

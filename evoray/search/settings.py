@@ -50,7 +50,7 @@ class Settings:
         space = as_space(space)
         if check_count("populations", populations) > MAX_POPULATIONS:
             raise InputError(f"populations can be at most {MAX_POPULATIONS:,}")
-        whole_float = isinstance(budget, float) and budget.is_integer()
+        whole_float = isinstance(budget, float) and budget % 1 == 0
         numbers = _start_numbers(space, start)
         return cls(
             space=space.anchored(numbers),

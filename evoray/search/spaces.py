@@ -34,13 +34,17 @@ class Box(Space):
                 f"{self.lower[wrong[0]]} and {self.upper[wrong[0]]}"
             )
         self._rounds_over = bool((self.lower + self._width > self.upper).any())
+        # NumPy applies one number several times faster than a row of equal ones.
+        self._times, self._plus = (
+            row[0] if (row == row[0]).all() else row for row in (self._width, self.lower)
+        )
         self.when = when
         self.size = math.inf
         self._shape(len(self.lower), levels=0, unordered=False)
 
     def scale(self, points: np.ndarray) -> np.ndarray:
-        numbers = points * self._width
-        numbers += self.lower
+        numbers = points * self._times
+        numbers += self._plus
         return np.minimum(numbers, self.upper, out=numbers) if self._rounds_over else numbers
 
     def unscale(self, numbers: np.ndarray) -> np.ndarray:

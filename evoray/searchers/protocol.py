@@ -2,11 +2,11 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-Proposals = Generator[np.ndarray, np.ndarray, object]
+Proposals = Generator[np.ndarray, np.ndarray, Any]
 """Yields (n, dim) points of the unit cube and receives their n losses; a failure is +inf."""
 
 STALE_BATCHES = 12

@@ -117,7 +117,7 @@ def test_a_captured_lock_fails_at_once_by_name():
         with guard:
             return sphere(x)
 
-    with pytest.raises(er.InputError, match="'guard'.*lock"):
+    with pytest.raises(er.InputError, match=r"'guard'.*lock"):
         er.minimize(objective, BOX, cluster="local")
 
 

@@ -156,6 +156,14 @@ def test_other_data_is_always_refused_but_comments_are_free(project):
     assert "other data: DATA changed" in project.run("accept")
 
 
+def test_a_project_that_has_moved_still_resumes(project, tmp_path_factory):
+    project.write(SCRIPT.replace('open("calls"', 'open(os.path.dirname(__file__) + "/calls"'))
+    project.run(KILL_AT="47")
+    project.folder = project.folder.rename(tmp_path_factory.mktemp("new") / "place")
+    assert project.run() == ""
+    assert project.calls == 101
+
+
 @dataclass
 class Fit:
     target: np.ndarray

@@ -102,7 +102,8 @@ def test_a_description_rebuilds_the_space(space):
         ("s.yaml", "rate: {type: real, low: 1e-5, high: 1e-1, log: true}\nkind: [a, b]"),
         (
             "s.YML",
-            "\ufeffrate:\r\n  Type: Real\r\n  low: 0.00001\r\n  high: .1\r\n  log: yes\r\nkind: [a, b]",
+            "\ufeffrate:\r\n  Type: Real\r\n  low: 0.00001\r\n"
+            "  high: .1\r\n  log: yes\r\nkind: [a, b]",
         ),
         ("s.toml", 'rate = {type="real", low=1e-5, high=0.1, log=true}\nkind = ["a", "b"]'),
         ("s.json", '{"rate": {"type":"real","low":1e-5,"high":0.1,"log":true}, "kind":["a","b"]}'),

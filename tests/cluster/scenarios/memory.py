@@ -20,7 +20,8 @@ def greedy(n):
     return n
 
 
-os.environ["RAY_memory_usage_threshold"] = str((get_used_memory() + HEADROOM) / get_system_memory())
+threshold = (get_used_memory() + HEADROOM) / get_system_memory()
+os.environ.update(RAY_memory_usage_threshold=str(threshold))
 result = er.minimize(
     greedy, er.Integer(0, 3), "random", 4, start=[0, 1, 2, 3], resources={"CPU": 2}
 )
