@@ -4,8 +4,9 @@ import warnings
 from functools import partial
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import f_classif
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import lasso_path
 from sklearn.neighbors import KNeighborsClassifier
 
 import evoray as er
@@ -13,7 +14,7 @@ from benchmarks.common import DATA, publish
 from evoray.models.folds import inner_folds
 from evoray.models.selection.fitness import CompiledFitness
 from evoray.studies.cross_validation import FoldPrediction, cross_validate, design_folds
-from evoray.studies.panel_baselines import lasso_genes, logistic_probabilities
+from evoray.studies.panel_baselines import l1_path_genes, logistic_probabilities
 
 GENES = 20
 SMALLEST_CLASS = 7
@@ -51,17 +52,27 @@ neither mean is free of tuning.
 """
 
 
-def l1_logistic_genes(values, codes):
-    targets = [codes == label for label in (np.unique(codes) if codes.max() > 1 else [1])]
-    model = LogisticRegression(
-        l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, random_state=0
-    )
-    for strength in np.geomspace(2.5, 2500, 32) / len(codes):
-        fits = [model.set_params(C=strength).fit(values, target).coef_[0] for target in targets]
-        sizes = np.linalg.norm(fits, axis=0)
-        if np.count_nonzero(sizes) >= GENES:
-            break
-    return np.argsort(-sizes)[: min(GENES, np.count_nonzero(sizes))]
+def lasso_genes(values, codes, size):
+    """Follow the class-balanced (group) lasso's path until `size` genes are in."""
+    counts = np.bincount(codes)
+    weights = len(codes) / len(counts) / counts[codes]
+    roots = np.sqrt(weights)[:, None]
+    values = np.asfortranarray((values - weights @ values / len(codes)) * roots)
+    targets = np.asfortranarray((np.eye(len(counts))[codes] - 1 / len(counts)) * roots)
+    targets = targets[:, 1] if len(counts) == 2 else targets
+    strengths = np.linalg.norm(np.atleast_2d(targets.T @ values), axis=0)
+    coefficients = None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for alpha in max(strengths.max(), 1e-9) / len(codes) * np.geomspace(0.95, 0.01, 45):
+            path = lasso_path(
+                values, targets, alphas=[alpha], coef_init=coefficients, precompute=False, tol=1e-3
+            )
+            coefficients = path[1][..., 0]
+            strengths = np.linalg.norm(np.atleast_2d(coefficients), axis=0)
+            if np.count_nonzero(strengths) >= min(size, len(strengths)):
+                break
+    return np.argsort(-strengths)[: np.clip(np.count_nonzero(strengths), 1, size)]
 
 
 def ga_recipe_genes(values, codes):
@@ -81,7 +92,7 @@ def predict_fold(values, codes, scale, train, test):
     )
     with warnings.catch_warnings(action="ignore"):
         ranked = np.argsort(-f_classif(seen, y)[0])
-        logistic = ranked[l1_logistic_genes(seen[:, ranked[:2000]], y)]
+        logistic = ranked[l1_path_genes(seen[:, ranked[:2000]], y, GENES)]
     for name, genes in {"Lasso": lasso_genes(seen, y, GENES), "L1 logistic": logistic}.items():
         chances[name] = logistic_probabilities(seen[:, genes], y, unseen[:, genes])
     genes = ranked[:200][ga_recipe_genes(seen[:, ranked[:200]], y)]

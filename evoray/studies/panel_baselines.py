@@ -4,23 +4,23 @@ import warnings
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, lasso_path
+from sklearn.linear_model import LogisticRegression
 
 from evoray.models.preprocessing.screening import screen_genes
 
-LASSO = "lasso path, logistic regression"
+L1_PATH = "L1 path, logistic regression"
 T_TEST = "top genes by t-test, logistic regression"
 ALL_GENES = "all genes, logistic regression"
-LASSO_CANDIDATES = 1000
+L1_PATH_CANDIDATES = 1000
 
 
 def baseline_probabilities(
     seen: np.ndarray, codes: np.ndarray, unseen: np.ndarray, size: int
 ) -> dict[str, np.ndarray]:
     """Each baseline's class probabilities for `unseen`; two of them use at most `size` genes."""
-    screened = screen_genes(seen, codes, max(LASSO_CANDIDATES, size))
+    screened = screen_genes(seen, codes, max(L1_PATH_CANDIDATES, size))
     panels = {
-        LASSO: screened[lasso_genes(seen[:, screened], codes, size)],
+        L1_PATH: screened[l1_path_genes(seen[:, screened], codes, size)],
         T_TEST: screened[screen_genes(seen[:, screened], codes, size)],
     }
     inputs = {name: (seen[:, genes], unseen[:, genes]) for name, genes in panels.items()}
@@ -33,27 +33,20 @@ def logistic_probabilities(seen: np.ndarray, codes: np.ndarray, unseen: np.ndarr
     return model.fit(seen, codes).predict_proba(unseen)
 
 
-def lasso_genes(values: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
-    """Follow the class-balanced (group) lasso's path until `size` genes are in."""
-    counts = np.bincount(codes)
-    weights = len(codes) / len(counts) / counts[codes]
-    roots = np.sqrt(weights)[:, None]
-    values = np.asfortranarray((values - weights @ values / len(codes)) * roots)
-    targets = np.asfortranarray((np.eye(len(counts))[codes] - 1 / len(counts)) * roots)
-    targets = targets[:, 1] if len(counts) == 2 else targets
-    strengths = np.linalg.norm(np.atleast_2d(targets.T @ values), axis=0)
-    coefficients = None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        for alpha in max(strengths.max(), 1e-9) / len(codes) * np.geomspace(0.95, 0.01, 45):
-            path = lasso_path(
-                values, targets, alphas=[alpha], coef_init=coefficients, precompute=False, tol=1e-3
-            )
-            coefficients = path[1][..., 0]
-            strengths = np.linalg.norm(np.atleast_2d(coefficients), axis=0)
-            if np.count_nonzero(strengths) >= min(size, len(strengths)):
-                break
-    return np.argsort(-strengths)[: np.clip(np.count_nonzero(strengths), 1, size)]
+def l1_path_genes(values: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
+    """Relax the L1 penalty of logistic regressions, one a class, until `size` genes are in."""
+    targets = [codes == label for label in (np.unique(codes) if codes.max() > 1 else [1])]
+    model = LogisticRegression(
+        l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, random_state=0
+    )
+    # With standardised values no gene enters before C reaches 2 / samples.
+    for strength in np.geomspace(2.5, 2500, 32) / len(codes):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fits = [model.set_params(C=strength).fit(values, each).coef_[0] for each in targets]
+        weights = np.linalg.norm(fits, axis=0)
+        if np.count_nonzero(weights) >= min(size, len(weights)):
+            break
+    return np.argsort(-weights)[: np.clip(np.count_nonzero(weights), 1, size)]
 
 
 def _in_row_space(seen: np.ndarray, unseen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

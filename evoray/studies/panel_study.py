@@ -22,7 +22,7 @@ from evoray.studies.cross_validation import (
 )
 from evoray.studies.evaluation import design_settings
 from evoray.studies.evaluation_result import Evaluation
-from evoray.studies.panel_baselines import ALL_GENES, LASSO, T_TEST, baseline_probabilities
+from evoray.studies.panel_baselines import ALL_GENES, L1_PATH, T_TEST, baseline_probabilities
 from evoray.studies.panel_methods import describe_methods
 from evoray.studies.panel_result import PanelStudy
 from evoray.studies.permutation import permutation_test
@@ -124,7 +124,7 @@ def _accuracy(evaluation: Evaluation) -> dict[str, float]:
 
 
 def _comparison(results: dict[str, Evaluation], model: PanelClassifier) -> pd.DataFrame:
-    genes = dict.fromkeys((PANEL, LASSO, T_TEST), len(model.genes_))
+    genes = dict.fromkeys((PANEL, L1_PATH, T_TEST), len(model.genes_))
     genes[ALL_GENES] = model.n_features_in_
     rows = [{"model": name, "genes": genes[name], **_accuracy(results[name])} for name in genes]
     chance = {"model": "chance", "genes": 0, "balanced_accuracy": results[PANEL].chance}

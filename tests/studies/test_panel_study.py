@@ -3,7 +3,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import lars_path
 
 import evoray as er
 from evoray.datasets.dataset import Dataset
@@ -86,10 +85,10 @@ def test_shuffles_respect_groups():
     assert (paired[:20] != paired[20:]).all() and 0 < paired[:20].sum() < 20
 
 
-def test_baselines_equal_their_plain_forms():
-    X, y = planted(50, 120, shift=1)
+def test_the_l1_path_finds_planted_genes_and_the_rotation_changes_nothing():
+    X, y = planted(50, 120, shift=2)
     X = (X - X.mean(axis=0)) / X.std(axis=0)
-    assert set(panel_baselines.lasso_genes(X, y, 4)) == set(lars_path(X, y - 0.5, max_iter=4)[1])
+    assert set(panel_baselines.l1_path_genes(X, y, 5)) == set(range(5))
     rotated = panel_baselines.baseline_probabilities(X[:40], y[:40], X[40:], 5)
     plain = panel_baselines.logistic_probabilities(X[:40], y[:40], X[40:])
     np.testing.assert_allclose(rotated[panel_baselines.ALL_GENES], plain, atol=0.005)
