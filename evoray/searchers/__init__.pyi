@@ -13,3 +13,4 @@ from .random import Random as Random
 from .registry import names as names
 from .registry import resolve as resolve
 from .tpe import TPE as TPE
+from .unordered import Unordered as Unordered

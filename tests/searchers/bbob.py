@@ -1,0 +1,42 @@
+"""Share and area on BBOB, at 1,000 evaluations a dimension."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import evoray as er
+from evoray.studies.anytime import ERROR_TARGETS, Trace, area
+from evoray.studies.problems import BBOB
+
+
+class Run(NamedTuple):
+    function: int
+    instance: int
+    dim: int
+    seed: int
+
+
+def suite(dim=10, instances=(1, 2, 3), functions=range(1, 25)):
+    return [Run(f, i, dim, 100 * f + i) for f in functions for i in instances]
+
+
+def trace(searcher, run, random_start=False):
+    problem = BBOB(run.function, run.dim, (run.instance,)).build(0, run.seed)
+    result = er.minimize(
+        problem.objective,
+        problem.space,
+        searcher,
+        1000 * run.dim,
+        run.seed,
+        start=np.random.default_rng(run.seed).uniform(-5, 5, run.dim) if random_start else None,
+        stop_at=problem.optimum + ERROR_TARGETS[-1],
+        vectorized=True,
+        cluster="inline",
+        show_progress=False,
+    )
+    return Trace.of(result.values - problem.optimum)
+
+
+def share_and_area(traces, dim):
+    hits = np.array([found.hits(ERROR_TARGETS) for found in traces])
+    return float(np.isfinite(hits).mean()), area(hits, 1000 * dim)

@@ -1,0 +1,121 @@
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import lsq_linear, rosen
+
+import evoray as er
+from evoray.searchers import Auto
+
+
+def search(objective, dim, budget, searcher="auto", **options):
+    box = er.Box([-5] * dim, 5)
+    return er.minimize(objective, box, searcher, budget, 0, vectorized=True, **options)
+
+
+def bowl(X):
+    return ((X - 1.3) ** 2).sum(axis=1)
+
+
+def rastrigin(X):
+    shifted = X - np.linspace(-3.3, 2.1, X.shape[1])
+    return (shifted**2 + 10 - 10 * np.cos(2 * np.pi * shifted)).sum(axis=1)
+
+
+@pytest.mark.parametrize(("dim", "budget"), [(1, 30), (10, 60), (30, 100), (1000, 3100)])
+def test_a_bowl_takes_a_few_gradients(dim, budget):
+    assert search(bowl, dim, budget).value < 1e-8
+
+
+def test_a_curved_valley_is_followed():
+    assert search(lambda X: rosen(X.T), 8, 1000).value < 1e-8
+
+
+def test_a_sum_of_rugged_terms_is_solved_axis_by_axis():
+    assert search(rastrigin, 10, 2500).value < 1e-8
+
+
+def test_steps_without_a_gradient_are_climbed():
+    assert search(lambda X: np.floor(np.abs(X - 1.3) * 10).sum(axis=1), 6, 2000).value == 0
+
+
+def test_an_objective_in_single_precision_is_solved():
+    assert search(lambda X: bowl(X.astype(np.float32)), 6, 2000).value < 1e-6
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_noise_is_survived_whether_or_not_it_is_declared(noisy):
+    rng = np.random.default_rng(0)
+    result = search(lambda X: bowl(X) + rng.normal(0, 0.3, len(X)), 5, 2000, noisy=noisy)
+    assert bowl(result.best[None])[0] < 0.3
+
+
+def test_a_failing_centre_is_left():
+    assert search(lambda X: np.where(X[:, 0] > 0.5, bowl(X), np.nan), 4, 1500).value < 1e-6
+
+
+@pytest.mark.parametrize("budget", [150, 1000])
+def test_a_start_in_a_narrow_well_is_refined(budget):
+    def well(X):
+        return np.minimum(bowl(X), 1e3 * ((X + 4) ** 2).sum(axis=1) - 50)
+
+    assert search(well, 4, budget, start=[-3.95] * 4).value == pytest.approx(-50)
+
+
+@pytest.mark.parametrize("searcher", ["auto", "cmaes"])
+def test_an_optimum_on_the_walls_matches_bounded_least_squares(searcher):
+    rng = np.random.default_rng(0)
+    matrix = rng.standard_normal((12, 8))
+    target = matrix @ rng.uniform(-10, 10, 8)
+    result = search(lambda X: ((X @ matrix.T - target) ** 2).sum(axis=1), 8, 4000, searcher)
+    assert result.best == pytest.approx(lsq_linear(matrix, target, (-5, 5), "bvls").x, abs=1e-3)
+
+
+def test_a_constrained_optimum_is_reached():
+    result = search(bowl, 4, 3000, constraints=lambda X: X.sum(axis=1))
+    assert result.value == pytest.approx(4 * 1.3**2, abs=1e-4)
+
+
+@pytest.mark.parametrize("budget", [200, 3000])
+def test_batches_widen_to_fill_the_workers(budget):
+    sizes = []
+    search(lambda X: sizes.append(len(X)) or rosen(X.T), 8, budget, Auto(batch=8))
+    assert np.mean(np.array(sizes) >= 8) > 0.95
+
+
+def test_a_small_budget_on_a_mixed_space_is_modelled():
+    space = {
+        "x": er.Real(-5, 5),
+        "y": er.Real(-5, 5),
+        "n": er.Integer(1, 9),
+        "k": er.Choice([*"abc"]),
+    }
+
+    def loss(p):
+        return (p["x"] - 2) ** 2 + (p["y"] + 3) ** 2 + (p["n"] - 7) ** 2 + 3 * (p["k"] != "b")
+
+    assert np.median([er.minimize(loss, space, budget=80, seed=s).value for s in range(3)]) < 0.05
+
+
+def test_no_thread_is_left_behind():
+    before = threading.active_count()
+    search(bowl, 3, 100)
+    assert threading.active_count() <= before
+
+
+@given(
+    dim=st.sampled_from([1, 2, 3, 7, 40, 150]),
+    budget=st.one_of(st.integers(1, 50), st.integers(301, 500)),
+    scale=st.sampled_from([0, 1e-300, 1e-12, -1, 1, 1e150, 1e305]),
+    failing=st.floats(0, 0.6),
+    batch=st.sampled_from([1, 2, 5]),
+)
+@pytest.mark.filterwarnings("error")
+def test_any_scale_of_loss_spends_the_budget_without_a_warning(dim, budget, scale, failing, batch):
+    def objective(X):
+        return np.where((X[:, 0] + 5) / 10 < failing, np.nan, scale * (rastrigin(X) / dim))
+
+    result = search(objective, dim, budget, Auto(batch), start=np.full(dim, 4.0))
+    assert result.evaluations == budget
