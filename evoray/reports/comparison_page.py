@@ -52,6 +52,8 @@ def _ranking(comparison: Comparison) -> Section:
         "Wilcoxon tests cannot tell apart, which does not show that they are equal."
     )
     ranks = "Share: the targets reached in the end. Area: its mean over log(evaluations)."
+    if any(entry.judged for entry in comparison.entries):
+        ranks += " Both describe the search's own objective; the ranks use the judge's score."
     tests = (
         f"Wins, ties and losses count the {comparison.unit}, for the first searcher. The effect "
         "is the rank-biserial correlation, from -1 (it always loses) to 1 (it always wins)."
@@ -77,7 +79,7 @@ def _anytime(comparison: Comparison) -> Section:
     curves = "The median over the repeats, in a band from the first to the third quartile."
     if len(names) > MAX_PLOTTED_PROBLEMS:
         curves += f" These are the first {MAX_PLOTTED_PROBLEMS} problems; the table has all."
-    if judged := sorted(measures - {"error", "value"}):
+    if judged := sorted({entry.measure for entry in comparison.entries if entry.judged}):
         curves += f" Curves show the search's own objective; ranks use the {', '.join(judged)}."
     return Section(
         "At every budget",

@@ -79,7 +79,7 @@ def plot_heat_map(study: "PanelStudy") -> Figure:
         columns = 4 if max(map(len, labels)) < 18 else 2
         legend(axes, patches, labels, 42, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
     else:
-        name_columns(axes, labels, 30, positions=starts + classes / 2)
+        name_columns(axes, classes.index, 30, positions=starts + classes / 2)
     scale = figure.colorbar(image, axes.inset_axes((1.015, 0.15, 0.015, 0.7)), ticks=[-2, 0, 2])
     scale.set_label("z-score")
     scale.ax.spines[:].set_visible(False)

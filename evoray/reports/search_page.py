@@ -75,10 +75,10 @@ def _progress(digest: SearchDigest) -> Section:
     parts: list[Plot | Table | str] = [Plot("Convergence", plots.plot_convergence(digest), caption)]
     if digest.several:
         front = Plot("Pareto front", plots.plot_front(result), "Grey points are beaten by others.")
-        parts = [front, Table("front", "Points on the front", result.front, rows=10), *parts]
-    outcome = [name for name in digest.best.columns if name not in digest.parameters]
-    best = digest.best[[*outcome, *digest.best.columns.drop(outcome)]]
-    best = best.drop(columns=["status", "error"])
+        points = result.front.drop(columns=["status", "error"])
+        return Section("Progress", [front, Table("front", "The front", points, rows=10), *parts])
+    best = digest.best.drop(columns=["status", "error"])
+    best = best[["value", *best.columns.drop("value")]]
     parts += [
         Table("best", "The best evaluations", best, rows=10),
         Table("improvements", "Every improvement", digest.improvements, rows=0),

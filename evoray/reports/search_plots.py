@@ -179,11 +179,11 @@ def _fit_values(axes: Axes, values: np.ndarray, maximize: bool) -> None:
     """Leave penalties off the axis, and use a log axis for values that span decades."""
     usual = _without_penalties(values[np.isfinite(values)], maximize)
     logarithmic = not (usual < 0).any() and _spans_decades(usual[usual > 0], 300)
-    if beyond := np.isfinite(values).sum() - len(usual):
+    if len(usual) < np.isfinite(values).sum():
         low, high = usual[usual > 0].min() if logarithmic else usual.min(), usual.max()
         margin = 0.05 * (high - low)
         axes.set_ylim((low / 2, high * 2) if logarithmic else (low - margin, high + margin))
-        note = f"{beyond:,} far worse not shown"
+        note = "far worse values are not shown"
         axes.text(1, 1, note, transform=axes.transAxes, ha="right", color=MUTED, fontsize=8)
     if logarithmic:
         log_scale(axes, "y", ticks=6)

@@ -85,7 +85,9 @@ def _column_cells(column: pd.Series) -> list[str]:
     """Numbers of about one size get the same decimals, so that their digits line up."""
     if column.dtype.kind == "f":
         sizes = column[column != 0].abs()
-        if sizes.min() >= 0.01 and sizes.max() < min(1e3, 200 * sizes.min()):
+        # Around zero, as with weights, a small value needs no more digits than the others.
+        smallest = sizes.median() if column.min() < 0 < column.max() else sizes.min()
+        if smallest >= 0.01 and sizes.max() < min(1e3, 200 * smallest):
             decimals = 3 if sizes.max() < 10 else 2
             return ["" if pd.isna(value) else f"{value + 0.0:.{decimals}f}" for value in column]
     return [display(value) for value in column]

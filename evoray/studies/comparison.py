@@ -20,8 +20,9 @@ from evoray.search.identity import identify
 from evoray.search.spaces import as_space
 from evoray.storage import RunFolder, fingerprint
 from evoray.studies import bias
+from evoray.studies.comparison_parts import Entry
 from evoray.studies.comparison_records import Records
-from evoray.studies.comparison_result import Comparison, Entry
+from evoray.studies.comparison_result import Comparison
 from evoray.studies.contenders import as_contenders, describe, name_of
 from evoray.studies.problems import Factory, as_factories, build
 from evoray.studies.trial import run_trial

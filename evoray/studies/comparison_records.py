@@ -10,7 +10,8 @@ import pandas as pd
 from evoray.errors import StorageError
 from evoray.storage import RunFolder
 from evoray.studies.anytime import Trace
-from evoray.studies.comparison_result import Comparison, Entry, Run
+from evoray.studies.comparison_parts import Entry, Run
+from evoray.studies.comparison_result import Comparison
 
 PLAN, BIAS = "comparison.json", "bias.json"
 _PLANNED = "searchers", "descriptions", "repeats", "seed", "alpha", "versions"

@@ -3,40 +3,17 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evoray.studies import anytime, statistics
 from evoray.studies.anytime import ERROR_TARGETS, Trace
+from evoray.studies.comparison_parts import Entry, Run
 
 NO_DIFFERENCE = "no difference found"
-
-
-class Entry(NamedTuple):
-    """What a comparison keeps of a problem."""
-
-    name: str
-    dim: int
-    budget: int
-    maximize: bool
-    measure: str
-    """"value", "error" (distance from a known optimum) or the name of a judge's score."""
-
-
-class Run(NamedTuple):
-    """One searcher on one problem, once."""
-
-    seed: int
-    value: float
-    score: float
-    """In the problem's measure. Like `value`, it is NaN if the run found nothing usable."""
-    evaluations: int
-    failures: int
-    seconds: float
-    trace: Trace
-    """Errors where the measure is "error"; else values, negated when maximising."""
+TEST_COLUMNS = ["first", "second", "wins", "ties", "losses", "p", "p_holm", "effect", "verdict"]
 
 
 @dataclass(repr=False, eq=False)
@@ -80,7 +57,7 @@ class Comparison:
         """Each searcher's scores on each problem, summarised over the repeats."""
         rows = []
         for entry, block in zip(self.entries, self._losses, strict=True):
-            sign = _score_sign(entry)
+            sign = entry.sign
             for searcher, losses in zip(self.searchers, block, strict=True):
                 low, median, high = (sign * anytime.quartiles(losses))[::sign]
                 with np.errstate(over="ignore", invalid="ignore"):
@@ -123,7 +100,7 @@ class Comparison:
     @cached_property
     def tests(self) -> pd.DataFrame:
         """Holm-corrected Wilcoxon tests of each pair of searchers, on one median a problem."""
-        return pd.DataFrame(self._test_pairs(self._blocks, self.unit), columns=_TEST_COLUMNS)
+        return pd.DataFrame(self._test_pairs(self._blocks, self.unit), columns=TEST_COLUMNS)
 
     @cached_property
     def problem_tests(self) -> pd.DataFrame:
@@ -133,7 +110,7 @@ class Comparison:
             for entry, losses in zip(self.entries, self._losses, strict=True)
             for test in self._test_pairs(losses.T, "repeats")
         ]
-        return pd.DataFrame(rows, columns=["problem", *_TEST_COLUMNS[:-1], "a12", "verdict"])
+        return pd.DataFrame(rows, columns=["problem", *TEST_COLUMNS[:-1], "a12", "verdict"])
 
     @cached_property
     def tied_groups(self) -> list[list[str]]:
@@ -243,7 +220,7 @@ class Comparison:
     def _losses(self) -> np.ndarray:
         """Scores as (problem, searcher, repeat), turned so that smaller is better."""
         scores = self.runs["score"].to_numpy().reshape(len(self.entries), -1, self.repeats)
-        signs = np.array([_score_sign(entry) for entry in self.entries])
+        signs = np.array([entry.sign for entry in self.entries])
         return np.where(np.isnan(scores), np.inf, scores * signs[:, None, None])
 
     @cached_property
@@ -281,11 +258,3 @@ class Comparison:
             a12 = statistics.superiority(losses[:, one], losses[:, other])
             rows.append(names | test._asdict() | {"p_holm": p_holm, "a12": a12, "verdict": verdict})
         return rows
-
-
-_TEST_COLUMNS = ["first", "second", "wins", "ties", "losses", "p", "p_holm", "effect", "verdict"]
-
-
-def _score_sign(entry: Entry) -> int:
-    """-1 where a larger score is better, as a judge's always is."""
-    return {"error": 1, "value": -1 if entry.maximize else 1}.get(entry.measure, -1)

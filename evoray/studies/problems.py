@@ -38,6 +38,8 @@ class Problem:
     def __post_init__(self) -> None:
         if not callable(self.objective):
             raise InputError(f"a problem's objective must be a function, not {self.objective!r}")
+        if self.judged_by in ("value", "error"):
+            raise InputError(f"judged_by needs a name of its own, not {self.judged_by!r}")
         if self.optimum is not None:
             if not isinstance(self.optimum, Real) or not math.isfinite(self.optimum):
                 raise InputError(f"optimum must be the best value, a number, not {self.optimum!r}")

@@ -15,7 +15,7 @@ from evoray.search.result import Result
 from evoray.search.settings import Settings
 from evoray.searchers.protocol import Searcher
 from evoray.studies.anytime import ERROR_TARGETS, Trace
-from evoray.studies.comparison_result import Entry, Run
+from evoray.studies.comparison_parts import Entry, Run
 from evoray.studies.contenders import Contender
 from evoray.studies.foreign import Allowance, evaluate_batch
 from evoray.studies.problems import Factory, Problem, build

@@ -165,7 +165,7 @@ def test_a_penalty_does_not_flatten_the_plot():
     result = er.minimize(lambda x: 1e9 if x[0] > 0.5 else -x[0], er.Box([0], 1), "random", 99, 0)
     axes = plot_convergence(result).axes[0]
     assert axes.get_ylim() == pytest.approx((-0.5, 0), abs=0.05)
-    assert axes.texts[0].get_text() == f"{(result.values == 1e9).sum()} far worse not shown"
+    assert axes.texts[0].get_text() == "far worse values are not shown"
 
 
 def test_a_million_evaluations_make_a_small_report(tmp_path):

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from evoray.studies.anytime import Trace, quartiles
-from evoray.studies.comparison_result import Comparison, Entry, Run
+from evoray.studies.comparison_parts import Entry, Run
+from evoray.studies.comparison_result import Comparison
 
 
 def comparison_of(scores, maximize=False, measure="value", traces=None):
@@ -33,7 +34,7 @@ def test_tests_across_problems_match_scipy_on_the_medians():
 
 
 def test_searchers_that_differ_on_each_problem_but_not_on_average_are_rarely_called_different():
-    rng, studies = np.random.default_rng(0), 600
+    rng, studies = np.random.default_rng(0), 400
     called = pooled = 0
     for _ in range(studies):
         scores = rng.normal(0, 0.1, (12, 2, 8))

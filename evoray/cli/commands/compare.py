@@ -86,7 +86,7 @@ def command(
     if out is not None:
         from evoray.reports import write_report
 
-        log.warning(f"report: {write_report(result, out)}")
+        log.warning(f"Report: {write_report(result, out)}")
 
 
 def _load(name: str) -> Any:
@@ -135,7 +135,9 @@ def _numbers(option: str, text: str) -> list[int]:
 def _print_result(result: "Comparison") -> None:
     from evoray.reports.tables import to_text
 
-    parts = [to_text(result.ranks)]
+    # Share and area describe the search's own objective, which a judge overrules.
+    judged = any(entry.judged for entry in result.entries)
+    parts = [to_text(result.ranks[["searcher", "mean_rank"]] if judged else result.ranks)]
     if len(result.entries) == 1:
         parts.append(to_text(result.scores.drop(columns="problem")))
     if result.friedman:
