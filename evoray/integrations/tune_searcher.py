@@ -29,6 +29,9 @@ class TuneSearcher(tune.search.Searcher):
     and `num_samples`. Lists of metrics and modes make a search with several objectives.
     """
 
+    _metric: Any
+    _mode: Any
+
     def __init__(
         self,
         searcher: str | Searcher = "auto",
@@ -96,7 +99,7 @@ class TuneSearcher(tune.search.Searcher):
     def _goals(self) -> list[tuple[str, str]]:
         if not self._metric or not self._mode:
             raise InputError(
-                "give TuneSearcher a metric and a mode; Tune passes its own on only with a param_space"
+                "TuneSearcher needs a metric and a mode; Tune's own come only with a param_space"
             )
         if isinstance(self._metric, str):
             return [(self._metric, self._mode)]

@@ -1,4 +1,5 @@
 import pickle
+import threading
 
 import numpy as np
 import optuna
@@ -42,11 +43,23 @@ def test_every_searcher_gives_valid_values_and_repeats_itself(name):
         optuna.create_trial(params=trial.params, distributions=trial.distributions, value=0)
 
 
-@pytest.mark.parametrize("jobs", [1, 8])
-def test_it_converges_in_either_direction(jobs):
-    study = optimise(lambda t: -bowl(t), 300, "cmaes", {"direction": "maximize"}, n_jobs=jobs)
-    assert study.best_value > -0.05
-    assert len({trial.value for trial in study.trials}) == 300
+def test_it_converges_when_maximising():
+    assert optimise(lambda t: -bowl(t), 200, "cmaes", {"direction": "maximize"}).best_value > -0.01
+
+
+def test_more_threads_than_a_batch_holds_get_distinct_points():
+    everyone = threading.Barrier(8, timeout=60)
+
+    def objective(trial):
+        value = bowl(trial)
+        everyone.wait()
+        return value
+
+    study = optimise(objective, 160, er.searchers.GA(population=4), n_jobs=8)
+    values = [trial.value for trial in study.trials]
+    assert len({tuple(trial.params.values()) for trial in study.trials}) == 160
+    # The median of random points is 29.
+    assert np.median(values[-40:]) < 15
 
 
 def test_a_space_may_branch_and_its_bounds_may_move():

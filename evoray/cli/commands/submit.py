@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -74,9 +74,9 @@ def command(
         print_json(asdict(status))
 
 
-def _check_usage(root: typer.Context, arguments: list[str]) -> None:
+def _check_usage(root: Any, arguments: list[str]) -> None:
     """Find a mistyped command or option here, not after an upload and a wait."""
-    name, command, rest = root.command.resolve_command(root, arguments)  # type: ignore[attr-defined]
+    name, command, rest = root.command.resolve_command(root, arguments)
     command.make_parser(command.context_class(command, root, name)).parse_args(rest)
 
 

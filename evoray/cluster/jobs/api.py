@@ -40,7 +40,7 @@ class JobsApi:
         self.ray_version = self._fact("version", "ray_version") or ""
         if not self.ray_version:
             raise ClusterError(
-                f"{self.address} answers, but is not a Ray dashboard (usually port {DASHBOARD_PORT})"
+                f"{self.address} answers, but is not a Ray dashboard; check the port"
             )
 
     def request(self, method: str, path: str, allow: int = 200, **options: Any) -> Any:

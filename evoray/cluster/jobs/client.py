@@ -9,11 +9,10 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from evoray.cluster.jobs import archives, environment
+from evoray.cluster.jobs import archives, environment, on_head
 from evoray.cluster.jobs.api import JobsApi
 from evoray.cluster.jobs.errands import errand
 from evoray.cluster.jobs.job import RECORD, Job, JobStatus
-from evoray.cluster.jobs.on_head import journalled_bytes
 from evoray.cluster.jobs.outputs import MAKE_RUNS, Output, put_output, take_output
 from evoray.cluster.jobs.shipment import Shipment
 from evoray.cluster.requirements import STORAGE_PACKAGES
@@ -95,20 +94,28 @@ class JobClient:
 
         with errand(self._api, "describe", output.twin if output else "") as head:
             environment.check_python(head["python"])
-        run = output.location(head["runs"]) if output else None
+        run = output.location(head["runs"]) if output else ""
         self._require_unused(run)
-        steps = ["exec " + shlex.join(["python", "-m", "evoray", *put_output(remote, run)])]
-        if run and output and output.local:
-            uploaded = ""
-            if earlier is not None and (head["journalled"] is None or earlier > head["journalled"]):
-                uploaded = shipment.add_run(output.local)
-                upload = archives.zip_files(shipment.files)
-            prepare = ["python", "-m", "evoray.cluster.jobs.on_head", "prepare", run, uploaded]
-            steps.insert(0, shlex.join(prepare))
+        local, uploaded = output.local if output else None, ""
+        # Of two copies of a run, the one with more work in it is continued.
+        if local and earlier > head["journalled"]:
+            uploaded = shipment.add_run(local)
+            upload = archives.zip_files(shipment.files)
+        launch = [
+            "exec",
+            "python",
+            "-m",
+            on_head.__name__,
+            "launch",
+            run if local else "",
+            uploaded,
+        ]
+        entrypoint = shlex.join([*launch, *put_output(remote, run or None)])
 
         missing = packages.missing(head["packages"])
         _announce(shipment, missing, run)
-        submitted_as = json.dumps({"arguments": typed, "folder": str(home)})
+        # Ray would expand a dollar sign in a variable's value.
+        submitted_as = json.dumps({"arguments": typed, "folder": str(home)}).replace("$", r"\u0024")
         runtime_env = {
             "working_dir": self._api.upload(upload),
             # Apart from the user's files, so that its compiled kernels last from job to job.
@@ -116,9 +123,8 @@ class JobClient:
             "env_vars": variables | STOP_LIKE_CTRL_C | {SUBMITTED_AS: submitted_as},
             **({"pip": {"packages": missing}} if missing else {}),
         }
-        local = output.local if output else None
-        record = {"command": typed, "run": run, "out": local and str(local)}
-        self._api.start(job_id, " && ".join(steps), runtime_env, {RECORD: json.dumps(record)})
+        record = {"command": typed, "run": run or None, "out": local and str(local)}
+        self._api.start(job_id, entrypoint, runtime_env, {RECORD: json.dumps(record)})
         return Job(self._api, job_id, local)
 
     def _new_id(self, name: str | None, command: str) -> str:
@@ -130,7 +136,7 @@ class JobClient:
             raise InputError(f"{self.address} has a job named {name} already")
         return name
 
-    def _require_unused(self, run: str | None) -> None:
+    def _require_unused(self, run: str) -> None:
         for job in self.jobs():
             if run and job.run == run and not job.ended:
                 raise InputError(
@@ -174,22 +180,22 @@ def _packages(
     return environment.Packages(lines, shipment)
 
 
-def _earlier_work(output: Output | None, makes_run: bool) -> int | None:
+def _earlier_work(output: Output | None, makes_run: bool) -> int:
     """The size of the journal in a local run that the job may have to go on from."""
     local = output.local if output else None
     if local and RunFolder.holds_run(local):
-        return journalled_bytes(local)
+        return on_head.journalled_bytes(local)
     if makes_run and local and local.exists() and (local.is_file() or any(local.iterdir())):
         raise InputError(f"{local} already holds other files; name a new folder")
-    return None
+    return on_head.NO_RUN
 
 
-def _announce(shipment: Shipment, missing: list[str], run: str | None) -> None:
+def _announce(shipment: Shipment, missing: list[str], run: str) -> None:
     if shipment.files:
         log.warning("Uploading %s.", archives.largest(shipment.files, count=8))
     if withheld := sorted(shipment.withheld - shipment.files.keys()):
         log.warning(
-            "Not uploaded, as they look private (name one in --include to send it): %s",
+            "Left behind as private or unrelated (name one in --include to send it): %s",
             ", ".join(withheld[:8]),
         )
     if missing:

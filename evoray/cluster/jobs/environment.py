@@ -1,5 +1,6 @@
 """Whether a cluster can run evoray, and what pip has to add to it first."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from importlib import metadata
@@ -9,6 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from evoray.cluster.jobs.archives import zip_files
 from evoray.cluster.jobs.shipment import Shipment
 from evoray.cluster.requirements import LINUX, own_requirements, pinned
 from evoray.errors import ClusterError, InputError
@@ -91,7 +93,10 @@ class Packages:
             if not path.exists():
                 raise InputError(f"the requirement {line!r} is not a file or folder here")
             shipment.add(path)
-            return self._located.append(f'"{JOB_FOLDER}/{shipment.name(path)}"')
+            own = {name: file for name, file in shipment.files.items() if file.is_relative_to(path)}
+            # Ray reuses an environment whose lines are the same, so a rebuilt wheel must differ.
+            digest = hashlib.sha256(zip_files(own)).hexdigest()[:12]
+            return self._located.append(f"{JOB_FOLDER}/{shipment.name(path)}  # {digest}")
         try:
             # pip would ask for hashes of evoray's dependencies too.
             wanted = Requirement(line.partition("--hash")[0])

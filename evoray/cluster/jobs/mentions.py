@@ -3,9 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 
 PATH_FUNCTIONS = {"Path", "join", "joinpath", "with_name", "listdir", "scandir", "walk"}
+LONGEST_PATH = 250
 LOOKS_LIKE_PATH = re.compile(r"\w/|/\w|\.\w+$")
 
 
@@ -30,24 +32,24 @@ def imported_names(tree: ast.Module) -> Iterator[str]:
                     yield module.partition(".")[0]
 
 
-def mentioned_paths(node: ast.AST) -> Iterator[tuple[str, bool]]:
+def mentioned_paths(tree: ast.Module) -> Iterator[tuple[str, bool]]:
     """Glob patterns of the paths in the code, each with whether it is clearly used as a path.
 
     A lone word such as "data" may be a dictionary key, and is no reason to upload a folder.
     """
-    parts, built = _parts(node), not isinstance(node, ast.Constant | ast.JoinedStr)
-    texts = [_text(part) for part in parts]
-    # What comes before the first literal is taken for the working folder or the module's own.
-    pattern = "/".join(text or "*" for text in texts[_first_literal(texts) :])
-    if re.search(r"\w", pattern) and "\n" not in pattern and len(pattern) < 250:
-        is_path = built or bool(LOOKS_LIKE_PATH.search(pattern))
-        if is_path or "*" not in pattern:
-            yield pattern, is_path
-    literals = [part for part, text in zip(parts, texts, strict=True) if text is not None]
-    for child in [part for part in parts if part not in literals] or (
-        () if parts else ast.iter_child_nodes(node)
-    ):
-        yield from mentioned_paths(child)
+    unvisited: list[ast.AST] = [tree]
+    while unvisited:
+        node = unvisited.pop()
+        parts = _parts(node)
+        texts = [_text(part) for part in parts]
+        unvisited += [part for part in parts if _text(part) is None]
+        unvisited += [] if parts else ast.iter_child_nodes(node)
+        # What comes before the first literal is taken for the working folder or the module's own.
+        pattern = "/".join(text or "*" for text in dropwhile(lambda text: not text, texts))
+        if re.search(r"\w", pattern) and "\n" not in pattern and len(pattern) < LONGEST_PATH:
+            is_path = _text(node) is None or bool(LOOKS_LIKE_PATH.search(pattern))
+            if is_path or "*" not in pattern:
+                yield pattern, is_path
 
 
 def _parts(node: ast.AST) -> list[ast.AST]:
@@ -69,10 +71,6 @@ def _text(node: ast.AST) -> str | None:
         case ast.JoinedStr(values=values):
             return "".join(_text(value) or "*" for value in values).removeprefix("*/")
     return None
-
-
-def _first_literal(texts: list[str | None]) -> int:
-    return next((index for index, text in enumerate(texts) if text), len(texts))
 
 
 def _function_name(call: ast.Call) -> str:

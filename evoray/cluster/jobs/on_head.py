@@ -13,6 +13,7 @@ from importlib import metadata
 from pathlib import Path
 
 ANSWER = "evoray-answer:"
+NO_RUN = -1
 DOWNLOAD_STARTS_WITHIN_SECONDS = 300
 
 
@@ -25,11 +26,20 @@ def describe(run: str) -> None:
         python=platform.python_version(),
         packages={found.metadata["Name"] or "": found.version for found in installed},
         runs=str(runs),
-        journalled=journalled_bytes(runs / run) if run else None,
+        journalled=journalled_bytes(runs / run) if run else NO_RUN,
     )
 
 
-def prepare(run: str, uploaded: str) -> None:
+def launch(run: str, uploaded: str, *arguments: str) -> None:
+    """Become the evoray command."""
+    if run:
+        _prepare(run, uploaded)
+    # A Ray that was started in the background hands down an ignored SIGINT, the signal to stop.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.execv(sys.executable, [sys.executable, "-m", "evoray", *arguments])
+
+
+def _prepare(run: str, uploaded: str) -> None:
     """Make room for a run, and put in place the uploaded copy that it goes on from, if any."""
     target = Path(run)
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -64,9 +74,9 @@ def pack(run: str, name: str) -> None:
         archive.unlink(missing_ok=True)
 
 
-def journalled_bytes(run: Path) -> "int | None":
-    """A measure of the work that a run folder holds, or None if there is no folder."""
-    return sum(path.stat().st_size for path in journals(run)) if run.is_dir() else None
+def journalled_bytes(run: Path) -> int:
+    """A measure of the work that a run folder holds."""
+    return sum(path.stat().st_size for path in journals(run)) if run.is_dir() else NO_RUN
 
 
 def journals(run: Path) -> "list[Path]":
@@ -78,4 +88,5 @@ def _answer(**facts: object) -> None:
 
 
 if __name__ == "__main__":
-    {"describe": describe, "prepare": prepare, "pack": pack}[sys.argv[1]](*sys.argv[2:])
+    actions: dict = {"describe": describe, "launch": launch, "pack": pack}
+    actions[sys.argv[1]](*sys.argv[2:])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evoray.cluster.jobs import mentions
 from evoray.errors import InputError
+from evoray.storage.folder import DESCRIPTION
 
 MAX_FILES = 50_000
 EARLIER_RUN = "_earlier_run"
@@ -19,8 +20,11 @@ PRIVATE = (
     *("token", "token.txt", "token.json", "*_token", "*_token.*", "*api_key*", "*accesskeys*"),
 )
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-CLUTTER = ("__pycache__", "node_modules")
-OBJECT_NAME = re.compile(r"(?P<module>.+):(?P<name>[\w.]+)")
+CLUTTER = ("__pycache__", "node_modules", ".DS_Store", ".git", ".gitignore", ".ipynb_checkpoints")
+OBJECT_NAME = re.compile(r"(?P<module>[^,\s][^,]*):(?P<name>[\w.]+)(?=\s*(,|$))")
+"""`module:name` or `file.py:name`, alone or in a list with commas."""
+BROAD = re.compile(r"[*/.]*\*[*/]*\.\w+")
+"""A pattern such as `*.csv`, which is more often about a program's output than its input."""
 
 
 class Shipment:
@@ -30,7 +34,7 @@ class Shipment:
         self.folder = folder
         self.files: dict[str, Path] = {}
         self.withheld: set[str] = set()
-        """Files that the job seems to want, but that look like secrets."""
+        """Files that the job seems to want, but that look like secrets or may be unrelated."""
         self._exclude = [pattern.rstrip("/").removeprefix("./") for pattern in exclude]
         self._searched: set[Path] = set()
 
@@ -39,15 +43,20 @@ class Shipment:
         if text.startswith("--") and "=" in text:
             option, _, value = text.partition("=")
             return f"{option}={self.add_argument(value)}"
-        if match := OBJECT_NAME.fullmatch(text):
-            if match["module"].endswith(".py"):
-                return f"{self.add_argument(match['module'])}:{match['name']}"
-            self._add_module(match["module"].partition(".")[0], self.folder)
         path = self.locate(text)
-        if not text or not os.path.exists(path) or self.excludes(path):  # noqa: PTH110
-            return text
-        self.add(path)
-        return text if self.name(path) == text.removeprefix("./") else self.name(path)
+        # Of folders, commands take only runs: the "." of `--decimal .` is no reason to upload one.
+        if os.path.isfile(path) or os.path.isfile(path / DESCRIPTION):  # noqa: PTH113
+            if not text or self.excludes(path):
+                return text
+            self.add(path)
+            return text if self.name(path) == text.removeprefix("./") else self.name(path)
+        return OBJECT_NAME.sub(self._add_object, text) if "://" not in text else text
+
+    def _add_object(self, match: re.Match[str]) -> str:
+        if match["module"].endswith(".py"):
+            return f"{self.add_argument(match['module'])}:{match['name']}"
+        self._add_module(match["module"].partition(".")[0], self.folder)
+        return match[0]
 
     def include(self, pattern: str) -> None:
         path = self.locate(pattern)
@@ -57,7 +66,7 @@ class Shipment:
         if not matches:
             raise InputError(f"nothing matches --include {pattern!r} in {self.folder}")
         for match in matches:
-            self._add_found(match)
+            self._add_found(match, self.folder)
 
     def add(self, path: Path) -> None:
         """Take along a file or folder that the user named. A folder's secrets stay behind."""
@@ -98,10 +107,19 @@ class Shipment:
             for module in set(mentions.imported_names(tree)):
                 self._add_module(module, root)
             for pattern, is_path in set(mentions.mentioned_paths(tree)):
-                for path in self._glob(pattern, root):
-                    nearby = path.is_relative_to(self.folder) or path.is_relative_to(root)
-                    if nearby and not root.is_relative_to(path) and (is_path or path.is_file()):
-                        self._add_found(path)
+                self._add_mentioned(pattern, is_path, root)
+
+    def _add_mentioned(self, pattern: str, is_path: bool, root: Path) -> None:
+        if "\0" in pattern or pattern.startswith(("/", "~")):
+            return
+        for path in self._glob(pattern, root):
+            base = self.folder if path.is_relative_to(self.folder) else root
+            if not path.is_relative_to(base) or root.is_relative_to(path):
+                continue
+            if BROAD.fullmatch(pattern):
+                self.withheld.add(self.name(path))
+            elif is_path or path.is_file():
+                self._add_found(path, base)
 
     def _add_module(self, module: str, root: Path) -> None:
         package = root / module
@@ -116,8 +134,8 @@ class Shipment:
             if not self.excludes(file):
                 self._add_file(file)
 
-    def _add_found(self, path: Path) -> None:
-        inside = [path, *(above for above in path.parents if self.folder in above.parents)]
+    def _add_found(self, path: Path, base: Path) -> None:
+        inside = [path, *(above for above in path.parents if base in above.parents)]
         if all(map(self._may_travel, inside)) and path.exists():
             self.add(path)
 
@@ -153,7 +171,5 @@ class Shipment:
         return any((path / mark).exists() for mark in ENVIRONMENT_MARKS)
 
     def _glob(self, pattern: str, root: Path) -> list[Path]:
-        if "\0" in pattern or pattern.startswith(("/", "~")):
-            return []
         found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
         return [self.locate(str(root / name)) for name in found]

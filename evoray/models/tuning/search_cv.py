@@ -43,7 +43,7 @@ class EvoSearchCV(BaseSearchCV):
     scikit-learn's.
     """
 
-    _parameter_constraints: ClassVar[dict] = {  # type: ignore[misc]
+    _parameter_constraints: ClassVar[dict] = {
         **BaseSearchCV._parameter_constraints,
         "param_distributions": [Mapping, list, tuple],
         "n_iter": [Interval(Integral, 1, None, closed="left")],

@@ -76,7 +76,7 @@ def local_history(budget):
 
 
 def test_a_users_objective_gives_the_local_result(cli, head, monkeypatch):
-    out = "runs/it's $(touch pwned); `touch pwned`"
+    out = "runs/it's $HOME $(touch pwned); `touch pwned`"
     job = evoray("submit", ADDRESS, "--", *SEARCH, "--budget", "60", "--out", out).strip()
     # Ray's own client would let this override the address.
     monkeypatch.setenv("RAY_ADDRESS", "http://127.0.0.1:9")
@@ -87,6 +87,7 @@ def test_a_users_objective_gives_the_local_result(cli, head, monkeypatch):
     pd.testing.assert_frame_equal(run.history, local_history(60))
     assert not run.timings.worker.str.contains("inline").any()
     assert Path(out, "report.html").exists()
+    assert json.loads(Path(out, "command.json").read_text())["arguments"][-1] == out
 
     listed = json.loads(cli("jobs", "list", ADDRESS, "--json").out)
     assert [(entry["id"], entry["state"]) for entry in listed] == [(job, "succeeded")]
@@ -122,7 +123,7 @@ def test_a_job_is_fetched_running_stopped_and_resumed_without_repeats(head, proj
     while not any(path.stat().st_size > 3000 for path in head.glob("runs/*/run/journal/*")):
         assert not job.wait(0.2).ended, job.logs()
     running = er.load_run(job.fetch()).evaluations
-    assert job.stop().state == "stopped"
+    assert job.stop().state == "stopped" and "interrupted" in job.logs()
     stopped = er.load_run(job.fetch()).evaluations
     assert running <= stopped < 200 and stopped > 0
 

@@ -47,3 +47,11 @@ def test_an_old_python_is_a_version_mismatch():
     environment.check_python("3.13.1")
     with pytest.raises(ClusterError, match=r"version mismatch.*Python 3\.9\.18"):
         environment.check_python("3.9.18")
+
+
+def test_a_rebuilt_wheel_gets_a_new_environment(tmp_path):
+    lines = []
+    for content in ("first", "second", "first"):
+        (tmp_path / "mine.whl").write_text(content)
+        lines.append(missing(tmp_path, ["mine.whl"]))
+    assert lines[0] == lines[2] != lines[1]

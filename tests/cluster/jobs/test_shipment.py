@@ -62,6 +62,7 @@ def test_only_the_named_files_and_the_code_that_they_import_travel(folder):
         ("subprocess.run(['./simulate', '-v'])", ["simulate"]),
         ("row['data'], ' '.join(['old', 'data']), ','.join('old'), '.', '/', '..', a / b", []),
         ("f'{a}/{b}', f'{n}s', '*', '**/*', '/etc/hostname', '../beyond.txt'", []),
+        ("open(f'{number}.txt', 'w'), workdir.glob('*.txt'), '**/*.csv'", []),
         ("load_dotenv('.env'), 'server.pem', '.git/config', Path('env')", []),
     ],
 )
@@ -69,6 +70,21 @@ def test_files_that_the_code_spells_out_travel(folder, code, expected):
     data = ["data/a.csv", "data/b.csv", "data/c.txt", "data/token.txt", "simulate", "../beyond.txt"]
     make(folder, dict.fromkeys(data, "") | {"model.py": code})
     assert sorted(shipped(folder, "model:f")[1].files.keys() - {"model.py"}) == expected
+
+
+def test_a_list_of_searchers_brings_their_modules(folder):
+    make(folder, {"mine.py": "", "more/theirs.py": ""})
+    text = "pso, mine:Shrink,more/theirs.py:run"
+    rewritten, shipment = shipped(folder, text)
+    assert rewritten == [text] and shipment.files.keys() == {"mine.py", "more/theirs.py"}
+
+
+def test_the_only_folders_that_arguments_bring_are_runs(folder):
+    make(folder, {"runs/a/run.json": "", "runs/a/model.evoray": ""})
+    arguments = ["runs/a", "--decimal", ".", "--target", "old", "--groups", "..", "/"]
+    rewritten, shipment = shipped(folder, *arguments)
+    assert rewritten == arguments
+    assert shipment.files.keys() == {"runs/a/run.json", "runs/a/model.evoray"}
 
 
 def test_a_secret_travels_only_by_its_own_name(folder):
