@@ -112,6 +112,12 @@ class Comparison:
         ]
         return pd.DataFrame(rows, columns=["problem", *TEST_COLUMNS[:-1], "a12", "verdict"])
 
+    @property
+    def telling_tests(self) -> pd.DataFrame:
+        """`tests`, or `problem_tests` when only the repeats are enough to tell."""
+        within = len(self._blocks) < self._pairs_needed <= self.repeats
+        return self.problem_tests if within else self.tests
+
     @cached_property
     def tied_groups(self) -> list[list[str]]:
         """Neighbours in rank among whom `tests` finds no difference."""
@@ -189,7 +195,8 @@ class Comparison:
 
     def summary(self) -> dict[str, Any]:
         """The main tables as plain values."""
-        tables = {name: getattr(self, name) for name in ("ranks", "tests", "scores", "bias")}
+        names = "ranks", "tests", "problem_tests", "scores", "bias"
+        tables = {name: getattr(self, name) for name in names}
         return {
             "repeats": self.repeats,
             "seed": self.seed,
@@ -201,7 +208,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         shape = f"{len(self.searchers)} searchers x {len(self.entries)} problems"
-        tables = (t for t in (self.ranks, self.tests) if len(t))
+        tables = (t for t in (self.ranks, self.telling_tests) if len(t))
         texts = (table.to_string(index=False, float_format="{:.3g}".format) for table in tables)
         return "\n\n".join([f"Comparison of {shape} x {self.repeats} repeats", *texts, *self.notes])
 

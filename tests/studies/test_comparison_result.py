@@ -52,6 +52,11 @@ def test_too_few_repeats_and_problems_are_said():
     assert "Too few repeats" in repr(result) and "at least 6" in repr(result)
 
 
+def test_with_few_problems_and_enough_repeats_the_tests_within_problems_are_printed():
+    result = comparison_of(np.arange(2.0)[:, None] + np.random.default_rng(0).random((2, 2, 8)))
+    assert repr(result).count("a is better") == 2 and "Too few problems" in repr(result)
+
+
 def test_one_problem_is_ranked_over_its_repeats():
     result = comparison_of([[np.arange(6), np.arange(6) * 2 + 1]])
     assert (result.unit, result.notes) == ("repeats", [])

@@ -142,5 +142,7 @@ def _print_result(result: "Comparison") -> None:
         parts.append(to_text(result.scores.drop(columns="problem")))
     if result.friedman:
         parts.append(f"Friedman's test over the {result.unit}: p = {result.friedman.p:.3g}")
-    tables = (table for table in (result.tests, result.bias) if table is not None and len(table))
+    tables = (
+        table for table in (result.telling_tests, result.bias) if table is not None and len(table)
+    )
     print("\n\n".join([*parts, *map(to_text, tables), *result.notes]))
