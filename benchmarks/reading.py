@@ -1,6 +1,8 @@
 """Reading expression tables from CSV, beside pandas and pyarrow."""
 
 import gzip
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,9 +18,10 @@ from benchmarks.common import best_time, publish
 METHOD = """
 Made-up log intensities with five decimals, from a file in the page cache to a samples x genes
 matrix, with the values checked equal. evoray's time includes finding the delimiter, header,
-orientation, labels and scale. Best of three, or one run where a run takes seconds; imports are left
-out, and so is compiling the parser, which takes about 2 s once after installing. evoray and pyarrow
-use every core, and pandas one. On the smallest table evoray's fixed checks cost more than parsing.
+orientation, labels and scale; on small tables with genes in rows, those checks cost more than
+the parsing. Best of three, or one run where a run takes seconds. The second table counts imports,
+in a new process, where loading numba outweighs the gain with genes in rows. Neither counts
+compiling the parser, about 2 s once after installing.
 """
 CASES = [
     (307, 54_675, "rows", ".csv"),
@@ -28,6 +31,10 @@ CASES = [
     (72, 7_129, "columns", ".csv.gz"),
     (62, 2_000, "rows", ".csv"),
 ]
+FRESH = {
+    "evoray, new process (s)": "import evoray; evoray.datasets.read(sys.argv[1])",
+    "pandas, new process (s)": "import pandas; pandas.read_csv(sys.argv[1], index_col=0)",
+}
 
 
 def write(path, values, genes_in):
@@ -70,9 +77,14 @@ def seconds(read, path, expected):
     return first if first > 1.5 else min(first, best_time(lambda: read(path), repeats=2))
 
 
+def in_new_process(code, path):
+    command = [sys.executable, "-c", f"import sys; {code}", path]
+    return f"{best_time(lambda: subprocess.run(command, check=True), repeats=1):.2f}"
+
+
 def main():
     er.datasets.load_demo()
-    rows = []
+    rows, fresh = [], []
     for samples, genes, genes_in, suffix in CASES:
         values = np.random.default_rng(0).normal(7, 2, (samples, genes)).round(5)
         with tempfile.TemporaryDirectory() as folder:
@@ -81,10 +93,17 @@ def main():
             ours, pandas, arrow = (
                 seconds(read, path, values) for read in (with_evoray, with_pandas, with_pyarrow)
             )
-        rows.append(
-            {
+            case = {
                 "Samples x genes": f"{samples} x {genes:,}",
                 "File": f"{suffix}, genes in {genes_in}",
+            }
+            if samples > 100:
+                fresh.append(
+                    case | {name: in_new_process(code, path) for name, code in FRESH.items()}
+                )
+        rows.append(
+            {
+                **case,
                 "evoray (s)": f"{ours:.3f}",
                 "pandas.read_csv (s)": f"{pandas:.3f}",
                 "pyarrow.csv (s)": f"{arrow:.3f}",
@@ -92,7 +111,7 @@ def main():
                 "Against pyarrow": f"{arrow / ours:.1f}x",
             }
         )
-    publish("Reading tables", METHOD, rows)
+    publish("Reading tables", METHOD, rows, fresh)
 
 
 if __name__ == "__main__":

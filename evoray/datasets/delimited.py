@@ -33,15 +33,18 @@ Text = bytes | mmap.mmap
 @dataclass
 class TextCells(Cells):
     raw: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
+    waypoints: np.ndarray
     quote: str
 
     def _text(self, rows: np.ndarray, columns: np.ndarray) -> pd.Index:
-        first = np.where(columns > 0, self.ends[rows, columns - 1] + 1, self.starts[rows])
-        lengths = np.where(columns < self.widths[rows], self.ends[rows, columns] - first, 0)
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        content = self.raw[np.repeat(first - offsets[:-1], lengths) + np.arange(offsets[-1])]
+        exists = columns < self.widths[rows]
+        waypoint, skipped = np.divmod(columns * exists, tokenizer.WAYPOINT_EVERY)
+        starts, stops = self.waypoints[rows, waypoint].astype(np.int64), np.empty_like(skipped)
+        marks = ord(self.delimiter), ord(self.quote)
+        tokenizer.locate_cells(self.raw, *marks, skipped, starts, stops)
+        offsets = np.concatenate([[0], np.cumsum((stops - starts) * exists)])
+        content = np.empty(offsets[-1], np.uint8)
+        tokenizer.copy_cells(self.raw, starts, offsets, content)
         text = pa.LargeStringArray.from_buffers(len(rows), *map(pa.py_buffer, (offsets, content)))
         text = pc.utf8_trim_whitespace(text)
         if (content == ord(self.quote)).any():
@@ -110,18 +113,17 @@ def _parse(name: str, text: Text, delimiter: str, quote: str, first_line: int) -
         check_shape(name, height, width)
         if height * width > 16 * len(raw) + 1_000_000:
             raise InputError(f"{name} is not a table: one line has {width:,} cells, and most few")
-        values, ends = np.empty((height, width)), np.empty((height, width), np.uint32)
+        values = np.empty((height, width))
+        waypoints = np.empty((height, 1 + width // tokenizer.WAYPOINT_EVERY), np.uint32)
         kinds, widths = np.zeros((height, width), np.uint8), np.empty(height, np.int64)
 
         def parse(part: int) -> None:
             rows = slice(first_rows[part], first_rows[part + 1])
-            outputs = values[rows], kinds[rows], ends[rows], widths[rows]
+            outputs = values[rows], kinds[rows], waypoints[rows], widths[rows]
             tokenizer.parse_lines(raw, starts[part], ord(delimiter), ord(quote), *outputs)
 
         list(run(parse, range(threads)))
-    return TextCells(
-        name, values, kinds, widths, delimiter, first_line, raw, np.concatenate(starts), ends, quote
-    )
+    return TextCells(name, values, kinds, widths, delimiter, first_line, raw, waypoints, quote)
 
 
 def _survey(

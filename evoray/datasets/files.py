@@ -51,11 +51,11 @@ def read_bytes(path: str | Path) -> bytes:
             # Read at one go, past the buffer: it saves a copy of the whole file.
             raw = getattr(file, "raw", file).read()
         else:
-            raw = _read_within_limits(name, file, None)
+            raw = _read_within_limits(name, file)
     try:
         if raw.startswith(COMPRESSED):
-            with xopen(io.BytesIO(raw), "rb", threads=0) as unpacked:
-                return _read_within_limits(name, unpacked, len(raw))
+            with xopen(packed := io.BytesIO(raw), "rb", threads=0) as unpacked:
+                return _read_within_limits(name, unpacked, packed)
         return _unzip(name, raw) if raw.startswith(ZIP) else raw
     except InputError:
         raise
@@ -63,11 +63,12 @@ def read_bytes(path: str | Path) -> bytes:
         raise InputError(f"{name} is damaged or cut short: {error}") from error
 
 
-def _read_within_limits(name: str, file: IO[bytes], packed: int | None) -> bytes:
+def _read_within_limits(name: str, file: IO[bytes], packed: IO[bytes] | None = None) -> bytes:
+    """Expansion is judged as it happens, by how much of `packed` has been used."""
     content = io.BytesIO()
     while block := file.read(BLOCK):
         content.write(block)
-        check_bytes(name, content.tell(), packed)
+        check_bytes(name, content.tell(), packed.tell() if packed else None)
     return content.getvalue()
 
 
@@ -85,7 +86,7 @@ def _unzip(name: str, raw: bytes) -> bytes:
         if len(members) != 1:
             raise InputError(f"{name} holds {len(members)} files: unpack it and name one")
         with archive.open(members[0]) as member:
-            return _read_within_limits(name, member, len(raw))
+            return _read_within_limits(name, member)
 
 
 def as_text(name: str, raw: bytes) -> bytes:

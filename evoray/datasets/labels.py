@@ -64,7 +64,23 @@ def label_samples(
         own = data.sample_info.drop(columns=added.columns, errors="ignore")
         data = replace(data, y=None, sample_info=pd.concat([added.loc[own.index], own], axis=1))
     data = _choose_target(data, request, None if added is None else added.columns)
-    return _keep_classes(data, classes, keep_unlabelled)
+    return _drop_recoded_labels(_keep_classes(data, classes, keep_unlabelled))
+
+
+def _drop_recoded_labels(data: Dataset) -> Dataset:
+    """A column such as `label_code`, with one number a class, would give the answer away."""
+    if data.y is None or data.kind != "table":
+        return data
+    target = re.escape(simplified([data.y.name])[0]) or "label"
+    named = data.X.columns[matching(simplified(data.X.columns), f".*(label|class|{target}).*")]
+    if not 0 < len(named) < min(data.X.shape[1], 20):
+        return data
+    by_class = data.X[named].groupby(data.y).nunique()
+    codes = named[(by_class.max() == 1) & (data.X[named].nunique() == len(by_class))]
+    if len(by_class) < 2 or not len(codes):
+        return data
+    data = replace(data, X=data.X.drop(columns=codes))
+    return data.noting(f"left out {listed(codes)}, which is the label again, as numbers")
 
 
 def _drop_unusable(data: Dataset, request: Request) -> Dataset:
@@ -109,7 +125,7 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
             f"no column of the sample sheet ({listed(sheet.columns)}) holds the sample ids of "
             f"{data.source} ({listed(samples, 3)}); labels are matched by id, never by position"
         )
-    if sheet.columns[key] in ids:
+    if loosened(sheet.columns)[key] in loosened(ids):
         sheet = with_header_as_row(sheet)
     sheet = sheet[sheet.iloc[:, key] != ""].drop_duplicates()
     written = keys = pd.Index(sheet.iloc[:, key])

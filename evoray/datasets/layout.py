@@ -87,7 +87,8 @@ def _without_comments(cells: Cells, rows: np.ndarray) -> np.ndarray:
 
 
 def _count_titles(cells: Cells, rows: np.ndarray, filled: np.ndarray, usual: int) -> int:
-    for count in np.flatnonzero(2 * filled[rows] > usual)[:100]:
+    blank_corner = (filled[rows] == usual - 1) & (cells.kinds[rows, 0] == 0)
+    for count in np.flatnonzero((2 * filled[rows] > usual) | blank_corner)[:100]:
         row, below = rows[count], rows[min(count + 1, len(rows) - 1)]
         # In a narrow table, "Exported by:, Ada" fills over half of the columns.
         stands_apart = below > row + 1 or filled[row] < usual - 1

@@ -37,16 +37,16 @@ def recognises(cells: Cells, request: Request) -> bool:
             # gene1 and gene2 may be a table's two genes, with decimals below them.
             ends = np.flatnonzero(cells.kinds[row])[matching(names, NODE)]
             return not (cells.kinds[rows[-1], ends] & (NUMBER - WHOLE)).any()
-    rows = rows[len(rows) > 1 :][:: 1 + len(rows) // ROWS_EXAMINED]
+    rows = rows[:: 1 + len(rows) // ROWS_EXAMINED]
     kinds = cells.kinds[rows]
     if np.median(np.count_nonzero(kinds, axis=1)) > 3:
         return False
     if np.isin(kinds[:, :2], (WHOLE, TEXT)).mean() < 0.9:
         return False
-    first, second = cells.text(rows, 0), cells.text(rows, 1)
-    numbered = (kinds[:, 1] == WHOLE).all()
-    headed = numbered and _has_header(cells, np.flatnonzero(cells.kinds[:, 1]))
-    return bool(not headed and first.isin(second).any())
+    # Under a header, an id and whole numbers are a table of counts.
+    if (kinds[1:, 1] == WHOLE).all() and (kinds[0, 1] == TEXT or _has_header(cells, rows)):
+        return False
+    return bool(cells.text(rows, 0).isin(cells.text(rows, 1)).any())
 
 
 def _has_header(cells: Cells, rows: np.ndarray) -> bool:

@@ -20,8 +20,9 @@ OPEN = {".": POINT_OR_THOUSANDS, ",": COMMA_OR_THOUSANDS}
 OTHER = {".": ",", ",": "."}
 SPACERS = " '\u2019\u00a0\u202f\u2009"
 MINUS = "\N{MINUS SIGN}"
+SIGN = f"[-+{MINUS}]?"
 PATTERNS = {
-    mark: rf"[-+{MINUS}]?(\d+|\d{{1,3}}([{SPACERS}{other}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d+)?"
+    mark: rf"{SIGN}(\d+|\d{{1,3}}([{SPACERS}{other}]\d{{3}})+)([{mark}]\d+)?([eE]{SIGN}\d+)?"
     for mark, other in OTHER.items()
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from evoray.datasets.layout import Layout
+from evoray.datasets.matrices import ROW_NUMBER
 from evoray.datasets.names import (
     GENE_ID,
     LABEL,
@@ -15,6 +16,7 @@ from evoray.datasets.names import (
     simplified,
 )
 from evoray.datasets.request import Request
+from evoray.datasets.tokenizer import TEXT
 from evoray.errors import InputError
 
 GENE_LIKE = r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d+_P\d+|cg\d{8}|[NX][MR]_\d+.*"
@@ -23,12 +25,17 @@ HOUSEKEEPING = ["ACTB", "GAPDH", "TP53", "B2M", "MYC", "EGFR", "Actb", "Gapdh"]
 
 
 def find_orientation(layout: Layout, row_ids: pd.Index, corner: str, request: Request) -> str:
-    """ "rows" or "columns", by the strongest sign that points one way only."""
+    """Where the genes are, "rows" or "columns", by the strongest sign that points one way."""
     if request.genes_in:
         return request.genes_in
     for in_rows, in_columns in _signs(layout, row_ids, simplified([corner]), request):
         if in_rows != in_columns:
             return "rows" if in_rows else "columns"
+    if len(layout.names) <= 3 and (layout.kinds[:, :2] == TEXT).all():
+        raise InputError(
+            f"{request.name} may be a network or a table: give --format edges, "
+            "or --genes-in rows or --genes-in columns"
+        )
     if not layout.has_header:
         raise InputError(
             f"{request.name} has no header. If each row is a sample, give the number of the "
@@ -47,7 +54,8 @@ def _signs(
     """Pairs of (points to genes in rows, points to genes in columns), strongest first."""
     across = layout.names
     for name in (request.target, request.groups):
-        yield find_name(down, name) is not None, find_name(across, name) is not None
+        in_rows = down.name != ROW_NUMBER and find_name(down, name) is not None
+        yield in_rows, find_name(across, name) is not None
     if len(request.known_genes):
         rows, columns = (names.isin(request.known_genes).sum() for names in (down, across))
         yield rows > 2 * columns, columns > 2 * rows

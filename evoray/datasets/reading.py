@@ -94,8 +94,8 @@ def read(
 
     if data.kind != "network":
         data = label_samples(data, given, request, classes, keep_unlabelled)
-    elif given is not None:
-        raise InputError(f"{name} is a network, which takes no labels")
+    elif any(option is not None for option in (given, target, groups, classes)):
+        raise InputError(f"{name} is a network, which has no labels, classes or groups")
     if annotation is not None:
         data = _annotate(data, annotation, request)
     if exclude is not None and not request.exclusions.met:

@@ -13,8 +13,7 @@ SCALES = ("counts", "intensities", "logged", "other")
 LARGEST_LOG = 45
 # A library size means nothing over a handful of columns.
 FEWEST_GENES_FOR_COUNTS = 100
-VALUES_EXAMINED = 200_000
-QUANTILES = np.array([0, 0.01, 0.5, 0.99, 1])
+VALUES_EXAMINED = 100_000
 
 
 def check_scale(scale: str) -> str:
@@ -29,7 +28,7 @@ def detect_scale(values: Any) -> str:
     seen = _some_finite_values(matrix)
     if not len(seen):
         return "other"
-    least, low, median, high, most = np.sort(seen)[np.rint(QUANTILES * (len(seen) - 1)).astype(int)]
+    least, low, median, high, most = np.quantile(seen, [0, 0.01, 0.5, 0.99, 1])
     whole = bool((seen == np.rint(seen)).all())
     long_tailed = high - median > 4 * (median - low)
 

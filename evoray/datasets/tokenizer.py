@@ -12,6 +12,8 @@ EMPTY, GAP, WHOLE, POINT, COMMA, TEXT = 0, 1, 2, 4, 8, 16
 POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = 32, 64  # 1.234 and 1,234
 NUMBER = WHOLE | POINT | COMMA | POINT_OR_THOUSANDS | COMMA_OR_THOUSANDS
 UNCLOSED_QUOTE = -1
+# Where every cell starts would take half as much memory again as the values.
+WAYPOINT_EVERY = 8
 
 GAP_SPELLINGS = (
     *("na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "nil", "missing", "nd", "n.d."),
@@ -116,14 +118,16 @@ def parse_lines(
     quote: int,
     values: np.ndarray,
     kinds: np.ndarray,
-    ends: np.ndarray,
+    waypoints: np.ndarray,
     widths: np.ndarray,
 ) -> None:
     """Fill one row of each matrix a line. `raw` ends with a line feed."""
     for row in range(len(widths)):
-        row_values, row_kinds, row_ends = values[row], kinds[row], ends[row]
+        row_values, row_kinds, row_waypoints = values[row], kinds[row], waypoints[row]
         at, column = np.uint64(starts[row]), np.uint64(0)
         while True:
+            if not column % np.uint64(WAYPOINT_EVERY):
+                row_waypoints[column // np.uint64(WAYPOINT_EVERY)] = at
             first, quoted, negative = at, False, False
             if raw[at] < _ZERO:
                 at = _skip_blanks(raw, at, delimiter)
@@ -148,7 +152,7 @@ def parse_lines(
                 # Nearly every cell. Exact up to 15 digits, and off by a last bit at most beyond.
                 value = np.int64(mantissa) / _POWERS[np.uint64(-exponent)]
                 row_values[column] = -value if negative else value
-                row_kinds[column], row_ends[column] = kind, at
+                row_kinds[column] = kind
                 at, column = at + _ONE, column + _ONE
                 continue
 
@@ -176,7 +180,7 @@ def parse_lines(
             else:
                 at, kind = _scan_text(raw, first, delimiter, quote, quoted)
                 row_values[column] = np.nan
-            row_kinds[column], row_ends[column] = kind, at
+            row_kinds[column] = kind
             column += _ONE
             if raw[at] == _LINE_FEED:
                 break
@@ -184,3 +188,33 @@ def parse_lines(
         widths[row] = UNCLOSED_QUOTE if kind == UNCLOSED_QUOTE else np.int64(column)
         for rest in range(np.int64(column), len(row_values)):
             row_values[rest] = np.nan
+
+
+@kernel
+def locate_cells(
+    raw: np.ndarray,
+    delimiter: int,
+    quote: int,
+    skipped: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+) -> None:
+    """Move each of `starts` on by `skipped` cells, and fill `stops` with where that cell ends."""
+    for cell in range(len(starts)):
+        at = np.uint64(starts[cell])
+        for _ in range(skipped[cell] + 1):
+            starts[cell] = at = _skip_blanks(raw, at, delimiter)
+            quoted = inside = raw[at] == quote
+            at += np.uint64(quoted)
+            while raw[at] != _LINE_FEED and (inside or raw[at] != delimiter):
+                inside ^= quoted and raw[at] == quote
+                at += _ONE
+            stops[cell] = at
+            at += np.uint64(raw[at] != _LINE_FEED)
+
+
+@kernel
+def copy_cells(raw: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    for cell in range(len(starts)):
+        for step in range(offsets[cell + 1] - offsets[cell]):
+            out[np.uint64(offsets[cell] + step)] = raw[np.uint64(starts[cell] + step)]

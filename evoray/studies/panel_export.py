@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evoray.datasets.names import listed
-from evoray.errors import InputError
+from evoray.studies.cross_validation import positive_class
 
 
 def panel_table(
@@ -20,11 +19,10 @@ def panel_table(
     scaler, columns = model.scaler_, model.support_
     classes = [str(name) for name in model.classes_]
     weights, intercepts = model.coef_, model.intercept_
-    if positive is not None and str(positive) not in classes:
-        raise InputError(f"the positive class {positive!r} is not among {listed(classes, 20)}")
+    positive = positive_class(classes, positive)
     rule = "the class with the highest score; probabilities = softmax(scores)"
     if len(classes) == 2:
-        if str(positive) == classes[0]:
+        if positive == classes[0]:
             classes, weights, intercepts = classes[::-1], -weights, -intercepts
         other, *classes = classes
         rule = (

@@ -15,6 +15,8 @@ from evoray.models.validation import as_input_errors, check_groups
 from evoray.storage.folder import RunFolder
 from evoray.storage.spreadsheets import to_csv
 from evoray.studies.cohort_checks import check_same_scale, match_genes, panel_genes
+from evoray.studies.cross_validation import positive_class
+from evoray.studies.evaluation import class_scores
 from evoray.studies.metrics import Estimate, confusion_counts, estimate_metrics
 from evoray.studies.panel_export import panel_table, reference_table
 from evoray.studies.training_record import TrainingRecord
@@ -106,15 +108,14 @@ class Predictor:
             raise InputError(f"the model is a {type(model).__name__}, and not a fitted classifier")
         X, notes = self._prepare(data, scale_stated)
         classes = text_index(model.classes_)
+        if positive is None and self.record:
+            positive = self.record.positive
+        positive = positive_class(classes.tolist(), positive)
         with as_input_errors():
             table = pd.DataFrame({"predicted": text_index(model.predict(X))})
-            class_scores = None
-            if hasattr(model, "predict_proba"):
-                class_scores = model.predict_proba(X)
-                table[[f"probability_{name}" for name in classes]] = class_scores
-            elif hasattr(model, "decision_function"):
-                margins = model.decision_function(X)
-                class_scores = np.outer(margins, [-1, 1]) if margins.ndim == 1 else margins
+            scores, has_probabilities = class_scores(model, X)
+        if has_probabilities:
+            table[[f"probability_{name}" for name in classes]] = scores
         table.index = data.X.index.rename("sample")
 
         seen = self.record.recognise(X) if self.record else {}
@@ -127,8 +128,7 @@ class Predictor:
         if data.y is None:
             return Prediction(table, seen, tuple(notes))
         table.insert(1, "label", data.y.astype("str").fillna(""))
-        positive = self.record.positive if positive is None and self.record else positive
-        return _validate(table, class_scores, classes, data, seen, positive, notes)
+        return _validate(table, scores, classes, data, seen, positive, notes)
 
     def _prepare(self, data: Dataset, scale_stated: bool) -> tuple[pd.DataFrame, list[str]]:
         record, notes = self.record, []
@@ -150,7 +150,7 @@ class Predictor:
 
 def _validate(
     table: pd.DataFrame,
-    class_scores: np.ndarray | None,
+    scores_by_class: np.ndarray | None,
     classes: pd.Index,
     data: Dataset,
     seen: dict[str, str],
@@ -167,23 +167,18 @@ def _validate(
     kept = (truth >= 0) & ~table.index.isin(list(seen))
     if not kept.any():
         return Prediction(table, seen, (*notes, "no sample is left to score"))
-    if positive is None and len(classes) == 2:
-        positive = classes[1]
-    if positive is not None and str(positive) not in classes:
-        raise InputError(f"the positive class {positive!r} is not among {listed(classes, 20)}")
 
     truth, predicted = truth[kept], classes.get_indexer(table["predicted"])[kept]
     scores = estimate_metrics(
         truth,
         predicted,
-        None if class_scores is None else class_scores[kept],
+        None if scores_by_class is None else scores_by_class[kept],
         len(classes),
-        None if positive is None else classes.get_loc(str(positive)),
+        None if positive is None else classes.get_loc(positive),
         None if data.groups is None else check_groups(data.groups[kept], len(truth)),
     )
     counts = confusion_counts(truth, predicted, len(classes))[0]
     confusion = pd.DataFrame(counts, classes.rename("label"), classes)
-    positive = None if positive is None else str(positive)
     correct = int(np.trace(counts))
     return Prediction(table, seen, tuple(notes), scores, confusion, positive, len(truth), correct)
 
