@@ -10,7 +10,7 @@ from evoray.errors import InputError
 SHUFFLES = 20
 SMALLEST_COMPLEX = 3
 MATCH = 0.25
-"""The least |A and B|^2 / (|A| |B|) at which a cluster counts as a complex (Nepusz et al., 2012)."""
+"""A cluster A counts as a complex B when |A and B|^2 / (|A| |B|) reaches this."""
 
 
 def label_agreement(clusters: np.ndarray, codes: np.ndarray) -> dict[str, float]:

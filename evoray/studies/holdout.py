@@ -12,6 +12,7 @@ from evoray.datasets.names import listed, text_index
 from evoray.errors import InputError
 from evoray.models.validation import check_groups
 from evoray.studies.cohort_checks import check_same_scale, match_genes
+from evoray.studies.evaluation import class_scores
 from evoray.studies.evaluation_result import Evaluation
 from evoray.studies.training_record import TrainingRecord
 
@@ -60,12 +61,7 @@ class Holdout:
 
     def evaluate(self, name: str, fitted: Any, positive: Any, seed: int) -> Evaluation:
         """Score a fitted model, as one repeat of one fold."""
-        has_probabilities, scores = hasattr(fitted, "predict_proba"), None
-        if has_probabilities:
-            scores = fitted.predict_proba(self.X)
-        elif hasattr(fitted, "decision_function"):
-            margins = fitted.decision_function(self.X)
-            scores = np.outer(margins, [-1, 1]) if margins.ndim == 1 else margins
+        scores, has_probabilities = class_scores(fitted, self.X)
         return Evaluation(
             model=name,
             seed=seed,

@@ -19,6 +19,9 @@ from evoray.models.validation import as_input_errors, check_features, check_trai
 from evoray.search.optimize import maximize
 from evoray.search.subsets import Subset
 
+# A large cohort has thousands of small clusters, and each exemplar is a column for the SVM.
+MAX_EXEMPLARS = 200
+
 
 class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
     """A linear SVM on searched principal components and on likeness to clusters of samples.
@@ -38,7 +41,7 @@ class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         selected_: Which components were picked; `components_` holds their axes.
         cluster_labels_: Each training sample's cluster.
-        exemplar_indices_, exemplar_groups_: Each cluster's exemplar, and its group.
+        exemplar_indices_, exemplar_groups_: For the 200 largest clusters, exemplar and group.
     """
 
     def __init__(
@@ -126,7 +129,7 @@ class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
             self.inflation, n_neighbors=self.n_neighbors, cluster=self.cluster
         )
         self.cluster_labels_ = clustering.fit_predict(points)
-        self.exemplar_indices_ = find_exemplars(points, self.cluster_labels_)
+        self.exemplar_indices_ = find_exemplars(points, self.cluster_labels_)[:MAX_EXEMPLARS]
         self.exemplars_ = points[self.exemplar_indices_]
         self.gamma_ = 1 / float(points.var(axis=0).sum())
         wanted = len(self.classes_) if self.n_groups is None else self.n_groups

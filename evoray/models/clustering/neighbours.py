@@ -6,7 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from evoray.errors import InputError, check_count
 
-MAX_SAMPLES = 500_000
+MAX_SAMPLES = 200_000
 MOST_NEIGHBOURS = 30
 
 
