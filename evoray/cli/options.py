@@ -14,6 +14,12 @@ Out = Annotated[
     str | None,
     typer.Option(help="Folder or storage URL for the run. An unfinished run in it is resumed."),
 ]
+AcceptEdits = Annotated[
+    bool, typer.Option("--accept-edits", help="Resume although the function has been edited.")
+]
+AcceptData = Annotated[
+    bool, typer.Option("--accept-data", help="Resume although arrays that it holds have changed.")
+]
 
 
 def print_json(result: Any) -> None:

@@ -50,6 +50,8 @@ def connect(cluster: str = "auto") -> None:
                 _require_same_cluster(target)
                 return
             shutdown()
+        # Otherwise Ray logs the error of each task that evoray has killed or given up on.
+        os.environ.setdefault("RAY_IGNORE_UNHANDLED_ERRORS", "1")
         with warnings.catch_warnings(action="ignore"):
             if target == "local":
                 start_embedded()

@@ -29,6 +29,8 @@ SKIPPED = (
     "ray._private.accelerators.tpu._get_tpu_metadata",
 )
 
+environment_at_start: dict[str, str] = {}
+
 
 def init_quietly(address: str, **options: Any) -> None:
     from unittest import mock
@@ -59,6 +61,8 @@ def start_embedded() -> None:
     from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
     from ray._raylet import Config
 
+    environment_at_start.clear()
+    environment_at_start.update(os.environ)
     with mock.patch.dict(os.environ, SETTINGS), ExitStack() as undo:
         for constant in SWITCHED_OFF:
             undo.enter_context(mock.patch(constant, False))

@@ -10,6 +10,7 @@ import tempfile
 import zipfile
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 MAX_SOURCE_BYTES = 20 * 2**20
 
@@ -26,19 +27,29 @@ def is_user_module(name: str | None) -> bool:
     """Whether a module is the script or lies outside Python, installed packages and evoray."""
     if name == "__main__" or name not in sys.modules:
         return True
-    file = (
-        vars(sys.modules[name]).get("__file__") if hasattr(sys.modules[name], "__dict__") else None
-    )
-    if not isinstance(file, str) or name.partition(".")[0] == "evoray":
-        return False
-    return not file.startswith(_library_folders()) and "site-packages" not in file
+    file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+    return isinstance(file, str) and is_user_file(name, file)
+
+
+def is_user_file(module: str, file: str) -> bool:
+    installed = file.startswith(_library_folders()) or "site-packages" in file
+    return file.endswith(".py") and not installed and module.partition(".")[0] != "evoray"
+
+
+def user_modules() -> dict[str, ModuleType]:
+    return {name: module for name, module in list(sys.modules.items()) if is_user_module(name)}
+
+
+def user_search_path() -> list[str]:
+    folders = (str(Path(folder).absolute()) for folder in sys.path)
+    return [folder for folder in folders if is_user_file("", f"{folder}/.py")]
 
 
 def pack_sources() -> bytes:
     """A zip of the Python files of the user's imported packages and those beside the script."""
     sources: dict[str, Path] = {}
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__file__", None) if is_user_module(name) else None
+    for name, module in user_modules().items():
+        file = getattr(module, "__file__", None)
         if not file or not file.endswith(".py") or not Path(file).is_file():
             continue
         path, place = Path(file), name.replace(".", "/")
@@ -66,9 +77,11 @@ def _is_sibling(path: Path, script: Path) -> bool:
     return named and path != script and path.is_file() and script.name != "__main__.py"
 
 
-def install_sources(packed: bytes) -> None:
+def install_sources(packed: bytes, search_path: list[str]) -> None:
     """On a worker: make the user's modules importable, and forget copies that were edited."""
     global _installed_sources
+    # Where the real files exist they win over the copies, since data may lie beside them.
+    sys.path[:0] = [path for path in search_path if path not in sys.path and Path(path).is_dir()]
     digest = hashlib.sha256(packed).hexdigest()
     if _installed_sources and _installed_sources[0] == digest:
         return
@@ -83,7 +96,6 @@ def install_sources(packed: bytes) -> None:
             if not new.exists() or new.read_bytes() != path.read_bytes():
                 _forget_modules(old)
                 break
-    # Last on the path: where the real files exist they win, with the data files beside them.
     sys.path.append(folder.name)
     importlib.invalidate_caches()
     _installed_sources = digest, folder

@@ -1,48 +1,63 @@
 """What an objective is made of, so that a resumed run can tell whether it is the same one.
 
 The identity maps each of the user's functions that the objective reaches to a hash of its code,
-and each value that they read to a hash of its content. Values that the code changes as it runs,
-such as a counter or a list of calls, are state and are left out.
+and each value that they read to a hash of its content. Counters and logs are left out. Anything
+else that the code changes as it runs counts as it was when this process first saw it.
 """
 
-import ast
 import dataclasses
-import dis
 import functools
+import importlib.util
 import inspect
-import textwrap
-from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
-from evoray.cluster.user_code import is_user_module
+from evoray.cluster.user_code import is_user_file, is_user_module
+from evoray.search.functions import FunctionFacts
 from evoray.storage.fingerprints import fingerprint, holds_data, is_plain, label
 
-MAX_DEPTH = 8
-MUTATORS = frozenset(
-    {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "pop", "clear"}
-)
+MAX_DEPTH = 12
+TRANSPARENT = {"argparse", "types", "evoray", "sklearn", "scipy", "torch", "xgboost", "lightgbm"}
+"""Libraries whose objects hold settings and data. Others hold sockets, clocks and the like."""
+BOOKKEEPING = {"__annotations__", "__annotate_func__", "__dataclass_fields__", "__orig_bases__"}
 
 Identity = dict[str, dict[str, str]]
+Entry = tuple[str, str, str]
+"""The kind ("code", "values" or "data"), the name and the hash."""
+
+_first_seen: dict[object, tuple[Any, list[Entry]]] = {}
 
 
-def identify(*functions: Any) -> Identity:
+class Part(NamedTuple):
+    name: str
+    value: Any
+    place: object = None
+    """Where the variable that holds it lives."""
+    owner: Any = None
+    """The object whose attribute it is."""
+
+
+def identify(*parts: tuple[str, Any]) -> Identity:
+    identity: Identity = {"code": {}, "values": {}, "data": {}}
     walk = _Walk()
-    for index, function in enumerate(functions):
-        walk.visit(f"constraint {index}" if index else "objective", function, 0)
-    return walk.identity()
+    # One function may change what another reads, so a first pass only looks.
+    for walk.hashing in False, True:
+        walk.seen.clear()
+        entries = [entry for name, value in parts for entry in walk.visit(Part(name, value), 0)]
+    for kind, name, digest in entries:
+        identity[kind][name] = fingerprint(identity[kind].get(name), digest)
+    return identity
 
 
 def differences(old: Identity, new: Identity) -> tuple[list[str], list[str]]:
     """The names of the data that differ, and of everything else that does."""
 
-    def changed(part: str) -> list[str]:
-        names = old[part].keys() | new[part].keys()
-        return sorted(name for name in names if old[part].get(name) != new[part].get(name))
+    def changed(kind: str) -> list[str]:
+        names = old[kind].keys() | new[kind].keys()
+        return sorted(name for name in names if old[kind].get(name) != new[kind].get(name))
 
     data = [name for name in changed("data") if name in old["data"] and name in new["data"]]
     edits = [f"the code of {name}" for name in changed("code")]
@@ -51,19 +66,73 @@ def differences(old: Identity, new: Identity) -> tuple[list[str], list[str]]:
 
 class _Walk:
     def __init__(self) -> None:
-        self._code: dict[str, str] = {}
-        self._values: dict[str, tuple[str, Any]] = {}
-        self._written: set[str] = set()
+        self.hashing = False
+        self.seen: dict[int, Any] = {}
+        self._rebound: set[object] = set()
+        self._mutated: set[int] = set()
+        self._set_attributes: set[str] = set()
+        self._mutated_attributes: set[str] = set()
         self._homes: set[Path] = set()
-        self._seen: dict[int, Any] = {}
 
-    def identity(self) -> Identity:
-        identity: Identity = {"code": self._code, "values": {}, "data": {}}
-        for name, (variable, value) in self._values.items():
-            if variable not in self._written:
-                part = "data" if holds_data(value) else "values"
-                identity[part][name] = fingerprint(self._portable(value))
-        return identity
+    def visit(self, part: Part, depth: int) -> list[Entry]:
+        value = part.value
+        attribute = None if part.owner is None else part.name.rpartition(".")[2]
+        mutated = id(value) in self._mutated or attribute in self._mutated_attributes
+        if part.place in self._rebound or (mutated and isinstance(value, list | set | deque)):
+            return []
+        reassigned = attribute in self._set_attributes and not holds_data(value)
+        if not (self.hashing and (mutated or reassigned)):
+            return self._entries(part.name, value, depth)
+        key = (id(part.owner), attribute) if reassigned else id(value)
+        if key not in _first_seen:
+            _first_seen[key] = part, self._entries(part.name, value, depth)
+        return _first_seen[key][1]
+
+    def _entries(self, name: str, value: Any, depth: int) -> list[Entry]:
+        if is_plain(value) or holds_data(value):
+            kind = "data" if holds_data(value) else "values"
+            return [(kind, name, fingerprint(self._portable(value)))] if self.hashing else []
+        if depth > MAX_DEPTH or id(value) in self.seen:
+            return []
+        self.seen[id(value)] = value
+        entries = []
+        if isinstance(value, FunctionType) and is_user_module(value.__module__):
+            facts = FunctionFacts(value)
+            entries.append(("code", value.__name__, facts.code_hash()))
+            parts = self._read_by(value, facts)
+        else:
+            parts = _inside(name, value)
+        return entries + [entry for part in parts for entry in self.visit(part, depth + 1)]
+
+    def _read_by(self, function: FunctionType, facts: FunctionFacts) -> Iterator[Part]:
+        reads, (variables, attributes) = facts.reads(), facts.mutates()
+        self._rebound |= {reads[name][0] for name in facts.rebinds() & reads.keys()} - {None}
+        self._mutated |= {id(reads[name][1]) for name in variables & reads.keys()}
+        self._mutated_attributes |= attributes
+        self._set_attributes |= facts.sets_attributes()
+        self._note_home(function.__globals__)
+        for name, (place, value) in reads.items():
+            if isinstance(value, ModuleType):
+                used = facts.names & vars(value).keys() if is_user_module(value.__name__) else ()
+                for key in sorted(used):
+                    yield Part(f"{name}.{key}", vars(value)[key], (id(vars(value)), key), value)
+            elif type(value).__name__ == "Namespace" and facts.names & vars(value).keys():
+                # Only the options that it uses: others, such as the budget, may change.
+                yield from (
+                    p for p in _attributes(name, value) if p.name.split(".")[-1] in facts.names
+                )
+            else:
+                yield Part(name, value, place)
+        for module in sorted(facts.imports()):
+            spec = importlib.util.find_spec(module.partition(".")[0])
+            if spec and spec.origin and is_user_file(spec.name, spec.origin):
+                yield Part(f"the module {spec.name}", Path(spec.origin).read_bytes())
+
+    def _note_home(self, scope: dict[str, Any]) -> None:
+        if file := scope.get("__file__"):
+            depth = len((scope.get("__package__") or "").replace(".", " ").split())
+            for parents in Path(file).absolute().parents, Path(file).resolve().parents:
+                self._homes.add(parents[min(depth, len(parents) - 1)])
 
     def _portable(self, value: Any) -> Any:
         """A path inside the project counts from there, since projects and jobs move."""
@@ -77,140 +146,45 @@ class _Walk:
                     return PurePath(value).relative_to(home)
         return value
 
-    def visit(self, name: str, value: Any, depth: int) -> None:
-        if is_plain(value) or (holds_data(value) and not isinstance(value, list | tuple | dict)):
-            self._values[_unused(name, self._values)] = name.split(".")[-1], value
-            return
-        if depth > MAX_DEPTH or id(value) in self._seen or name.split(".")[-1] in self._written:
-            return
-        self._seen[id(value)] = value
-        for inner_name, inner in self._parts(name, value):
-            self.visit(inner_name, inner, depth + 1)
 
-    def _parts(self, name: str, value: Any) -> Iterator[tuple[str, Any]]:
-        if isinstance(value, functools.partial):
-            yield name, value.func
-            yield from ((f"{name}'s argument {i}", given) for i, given in enumerate(value.args))
-            yield from value.keywords.items()
-        elif isinstance(value, MethodType):
-            yield from ((name, value.__func__), (name, value.__self__))
-        elif isinstance(value, dict | list | tuple):
-            items = value.items() if isinstance(value, dict) else enumerate(value)
-            yield from ((f"{name}[{label(key)!r}]", item) for key, item in items)
-        elif isinstance(value, FunctionType) and is_user_module(value.__module__):
-            yield from self._read_function(value)
-        elif isinstance(value, type) and is_user_module(value.__module__):
-            members = {key: getattr(item, "__func__", item) for key, item in vars(value).items()}
-            for key, item in members.items():
-                if callable(item) or not key.startswith("_"):
-                    yield f"{value.__name__}.{key}", item
-            yield from ((name, base) for base in value.__bases__)
-        elif inspect.isroutine(value) or isinstance(value, type | ModuleType):
-            yield name, getattr(value, "__wrapped__", getattr(value, "__name__", ""))
-        elif hasattr(value, "get_params"):
-            yield name, fingerprint(value)
-        elif "__wrapped__" in getattr(value, "__dict__", ()):
-            yield name, value.__wrapped__
-        elif is_user_module(type(value).__module__):
-            yield name, type(value)
-            yield from _attributes(name, value)
-        elif isinstance(value, SimpleNamespace) or dataclasses.is_dataclass(value):
-            yield from _attributes(name, value)
-
-    def _read_function(self, function: FunctionType) -> Iterator[tuple[str, Any]]:
-        if file := function.__globals__.get("__file__"):
-            depth = len((function.__globals__.get("__package__") or "").replace(".", " ").split())
-            for parents in Path(file).absolute().parents, Path(file).resolve().parents:
-                self._homes.add(parents[min(depth, len(parents) - 1)])
-        codes = list(_nested(function.__code__))
-        steps = [step for code in codes for step in dis.get_instructions(code)]
-        self._written |= _written_names(function, steps)
-        self._code[_unused(function.__name__, self._code)] = _code_hash(function, codes)
-        attributes = {name for code in codes for name in code.co_names}
-        loaded = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
-        reached = {
-            name: function.__globals__[name] for name in loaded & function.__globals__.keys()
-        }
-        for name, cell in zip(
-            function.__code__.co_freevars, function.__closure__ or (), strict=True
-        ):
-            with suppress(ValueError):  # The variable has no value yet.
-                reached[name] = cell.cell_contents
-        for name, parameter in inspect.signature(function, follow_wrapped=False).parameters.items():
-            if parameter.default is not parameter.empty:
-                reached[name] = parameter.default
-        for name, value in sorted(reached.items()):
-            if type(value) is Namespace or isinstance(value, ModuleType):
-                if type(value) is Namespace or is_user_module(value.__name__):
-                    used = sorted(attributes & vars(value).keys())
-                    yield from ((f"{name}.{key}", vars(value)[key]) for key in used)
-            else:
-                yield name, value
+def _inside(name: str, value: Any) -> Iterator[Part]:
+    """The parts of anything but the user's functions."""
+    library = type(value).__module__.partition(".")[0]
+    if isinstance(value, functools.partial):
+        yield Part(name, value.func)
+        yield from (Part(f"{name}'s argument {i}", given) for i, given in enumerate(value.args))
+        yield from (Part(*pair) for pair in value.keywords.items())
+    elif isinstance(value, MethodType):
+        yield from (Part(name, value.__func__), Part(name, value.__self__))
+    elif isinstance(value, property | functools.cached_property):
+        yield Part(name, value.fget if isinstance(value, property) else value.func)
+    elif isinstance(value, dict | list | tuple):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        yield from (Part(f"{name}[{label(key)!r}]", item) for key, item in items)
+    elif isinstance(value, type) and is_user_module(value.__module__):
+        for key, item in list(vars(value).items()):
+            if not (key.startswith("_") and is_plain(item)) and key not in BOOKKEEPING:
+                yield Part(f"{value.__name__}.{key}", getattr(item, "__func__", item), owner=value)
+        yield from (Part(name, base) for base in value.__bases__)
+    elif inspect.isroutine(value) or isinstance(value, type | ModuleType):
+        yield Part(name, getattr(value, "__wrapped__", getattr(value, "__name__", "")))
+    elif "__wrapped__" in getattr(value, "__dict__", ()):
+        yield Part(name, value.__wrapped__)
+    elif library == "xgboost" and hasattr(value, "get_data"):
+        yield from (Part(name, value.get_data()), Part(f"{name}'s labels", value.get_label()))
+    elif library == "xgboost" and hasattr(value, "save_raw"):
+        yield Part(name, bytes(value.save_raw()))
+    elif (
+        library in TRANSPARENT
+        or is_user_module(type(value).__module__)
+        or dataclasses.is_dataclass(value)
+    ):
+        yield Part(name, type(value))
+        yield from _attributes(name, value)
 
 
-def _attributes(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    for key in getattr(value, "__dict__", None) or getattr(value, "__slots__", ()):
-        yield f"{name}.{key}", getattr(value, key, None)
-
-
-def _unused(name: str, taken: dict[str, Any]) -> str:
-    count = 1
-    while (candidate := name if count == 1 else f"{name} ({count})") in taken:
-        count += 1
-    return candidate
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
-
-
-def _syntax(function: FunctionType) -> ast.FunctionDef | None:
-    """A named function's syntax tree. A lambda's line holds other code too, so it has none."""
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function.__code__))).body[0]
-    except (OSError, SyntaxError, IndexError):
-        return None
-    named = isinstance(tree, ast.FunctionDef) and tree.name == function.__code__.co_name
-    return tree if named else None  # type: ignore[return-value]
-
-
-def _code_hash(function: FunctionType, codes: list[CodeType]) -> str:
-    """Comments, layout and docstrings do not count."""
-    tree = _syntax(function)
-    if tree is not None:
-        body = tree.body[1:] if ast.get_docstring(tree) else tree.body
-        return fingerprint([ast.unparse(node) for node in (tree.args, *body)])
-    return fingerprint(
-        [
-            (
-                code.co_code,
-                code.co_names,
-                [c for c in code.co_consts if not isinstance(c, CodeType)],
-            )
-            for code in codes
-        ]
-    )
-
-
-def _written_names(function: FunctionType, steps: list[dis.Instruction]) -> set[str]:
-    """Variables and attributes that the function assigns to or changes in place."""
-    if function.__name__ in ("__init__", "__post_init__"):
-        return set()
-    free = function.__code__.co_freevars
-    written = {
-        step.argval
-        for step in steps
-        if step.opname in ("STORE_GLOBAL", "STORE_ATTR")
-        or (step.opname == "STORE_DEREF" and step.argval in free)
-    }
-    for owner, step in pairwise(steps):
-        if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in MUTATORS:
-            written.add(str(owner.argval))
-    tree = _syntax(function)
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            written.add(getattr(node.value, "id", None) or getattr(node.value, "attr", ""))
-    return written
+def _attributes(name: str, value: Any) -> Iterator[Part]:
+    for key in list(getattr(value, "__dict__", None) or getattr(value, "__slots__", ())):
+        # Where an estimator runs has no bearing on its result.
+        if key not in ("cluster", "n_jobs"):
+            yield Part(f"{name}.{key}", getattr(value, key, None), owner=value)

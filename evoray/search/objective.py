@@ -187,7 +187,7 @@ def as_rows(returned: Any, count: int, multi_objective: bool) -> tuple[np.ndarra
     ):
         return np.array(returned, dtype=float)[:, None], refused
     if not isinstance(returned, list | tuple):
-        returned = np.asarray(returned)
+        returned = np.asarray(_untracked(returned))
     if getattr(returned, "ndim", 1) == 0 or len(returned) != count:
         raise ObjectiveError(
             f"expected one value for each of {count} points, not {reprlib.repr(returned)}"
@@ -213,9 +213,15 @@ def as_rows(returned: Any, count: int, multi_objective: bool) -> tuple[np.ndarra
     return values, refused
 
 
+def _untracked(value: Any) -> Any:
+    """A torch tensor as NumPy can read it."""
+    return value.detach().cpu().double() if hasattr(value, "detach") else value
+
+
 def _as_row(value: Any) -> np.ndarray | None:
     if value is None or isinstance(value, str | bytes | complex):
         return None
+    value = [*map(_untracked, value)] if isinstance(value, list | tuple) else _untracked(value)
     try:
         if hasattr(value, "__float__") and np.ndim(value) == 0:
             return np.array([float(value)])

@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     run_dir: str | os.PathLike[str] | None
     keep: str | Sequence[str]
     accept_edits: bool
+    accept_data: bool
 
 
 def minimize(
@@ -68,6 +69,7 @@ def minimize(
         run_dir: a folder or storage URL that keeps the run; an existing run is resumed.
         keep: patterns of files in each evaluation's workdir to copy into `run_dir`.
         accept_edits: resume although the objective's code or constants have changed.
+        accept_data: resume although arrays that it holds have changed, such as scratch space.
     """
     return _search(objective, space, searcher, budget, seed, options, maximize=False)
 
@@ -129,8 +131,8 @@ def _search(
         )
         recording = None
         if run_dir is not None:
-            accept_edits = options.get("accept_edits", False)
-            recording = stack.enter_context(Recording(run_dir, settings, objective, accept_edits))
+            accepted = options.get("accept_edits", False), options.get("accept_data", False)
+            recording = stack.enter_context(Recording(run_dir, settings, objective, *accepted))
         stack.enter_context(limit_threads(1))
         while True:
             engine = recording.engine() if recording else Engine(settings)

@@ -12,6 +12,7 @@ from evoray.errors import StorageError
 from evoray.progress import log
 from evoray.search import stored
 from evoray.search.engine import Batch, Engine
+from evoray.search.finals import reserve_for
 from evoray.search.history import History
 from evoray.search.identity import differences, identify
 from evoray.search.objective import Objective
@@ -48,14 +49,20 @@ class Recording:
         settings: Settings,
         objective: Objective,
         accept_edits: bool,
+        accept_data: bool,
     ) -> None:
         self._settings = settings
-        self._identity = identify(objective.function, *objective.constraints)
+        parts = getattr(settings.space, "parts", {"": settings.space}).values()
+        self._identity = identify(
+            ("objective", objective.function),
+            ("constraints", objective.constraints),
+            ("options", [getattr(part, "options", None) for part in parts]),
+        )
         with ExitStack() as stack:
             self._run = stack.enter_context(RunFolder.open(location, "search", describe(settings)))
             self._journal = self._run.journal
             self._survey = stored.Survey.of(self._journal)
-            self._prepare(accept_edits)
+            self._prepare(accept_edits, accept_data)
             self._close = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -70,7 +77,7 @@ class Recording:
             return otherwise
         return RunFolder.read(location).settings.get("seed", otherwise)
 
-    def _prepare(self, accept_edits: bool) -> None:
+    def _prepare(self, accept_edits: bool, accept_data: bool) -> None:
         survey, settings, where = self._survey, self._settings, self._run.location
         if not survey.has_success:
             # Nothing but failures: the user has mended the objective and wants a clean start.
@@ -78,11 +85,14 @@ class Recording:
                 self._begin_epoch(keep=False)
             return
         data, edits = differences(survey.objective or self._identity, self._identity)
-        if data:
-            raise StorageError(f"{where} was run on other data: {', '.join(data)} changed")
+        if data and not accept_data:
+            raise StorageError(
+                f"{where} was run on other data: {', '.join(data[:5])} changed. If the objective "
+                "only writes there, pass accept_data=True (--accept-data); else use a new folder"
+            )
         if edits and not accept_edits:
             raise StorageError(
-                f"{where} was run with another objective: {', '.join(edits)} changed. If its "
+                f"{where} was run with another objective: {', '.join(edits[:5])} changed. If its "
                 "values still hold, pass accept_edits=True (--accept-edits); else use a new folder"
             )
         if settings.budget < survey.next_id:
@@ -92,6 +102,11 @@ class Recording:
             )
         # A noisy search ends in finals whose place depends on the budget.
         if settings.noisy and survey.budgets and survey.budgets[-1][1] != settings.budget:
+            if settings.budget - survey.evaluations < reserve_for(settings.budget):
+                raise StorageError(
+                    f"a noisy search needs room to confirm its best: extend {where} to a budget "
+                    f"of at least {survey.evaluations + reserve_for(2 * survey.evaluations + 5)}"
+                )
             self._begin_epoch(keep=True)
 
     def _begin_epoch(self, keep: bool) -> None:

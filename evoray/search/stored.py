@@ -67,7 +67,7 @@ class Survey:
 
     @classmethod
     def of(cls, journal: Journal) -> "Survey":
-        survey = cls()
+        survey, at_start = cls(), 0
         for meta, rows in _blocks(journal):
             match meta.get("event"):
                 case None:
@@ -77,8 +77,11 @@ class Survey:
                 case "start":
                     survey.budgets.append((meta["first"], meta["budget"]))
                     survey.stop, survey.objective = None, meta["objective"]
+                    at_start = survey.evaluations
                 case "stop":
-                    survey.stop = meta
+                    # A later call that stopped sooner must not hide what earlier ones found.
+                    hides = meta["evaluations"] < at_start
+                    survey.stop = meta | {"evaluations": survey.evaluations} if hides else meta
                 case "epoch":
                     survey.begin_epoch(meta["keep"])
         return survey

@@ -29,6 +29,7 @@ class Workdir:
     def __enter__(self) -> Path:
         folder = tempfile.TemporaryDirectory(prefix="evoray-", ignore_cleanup_errors=True)
         self._path = Path(self._cleanup.enter_context(folder)).resolve()
+        self._cleanup.callback(os.chdir, Path.cwd())  # The objective may move into its folder.
         self._stderr = self._cleanup.enter_context(tempfile.TemporaryFile())
         self._redirection = ExitStack()
         self._redirection.enter_context(redirected(STDERR, self._stderr.fileno()))

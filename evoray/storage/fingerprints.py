@@ -88,7 +88,9 @@ def _data_pieces(value: Any) -> Iterator[Any]:
         return
     if hasattr(value, "columns"):
         yield repr(list(value.columns))
-    array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+    if hasattr(value, "detach"):  # NumPy lacks some of torch's types.
+        value = value.detach().cpu().to_dense().double()
+    array = np.asarray(value)
     yield repr(array.shape)
     if array.dtype.kind in "OUT":
         yield from _pieces(array.ravel().tolist())

@@ -7,6 +7,7 @@ import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -75,8 +76,11 @@ class RunFolder:
             run = cls(files)
             stack.callback(run.journal.close)
             run._require(kind, wanted)
-            if current_command.get():
-                run.write_json(COMMAND, current_command.get())
+            if command := current_command.get():
+                # A command that its own checks go on to refuse must not replace the stored one.
+                run.journal.before_writing = partial(run.write_json, COMMAND, command)
+                if not run.exists(COMMAND):
+                    run.journal.before_writing()
             yield run
 
     def _require(self, kind: str, wanted: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ import re
 import struct
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -20,6 +20,7 @@ FOLDER = "journal"
 FRAME = struct.Struct("<III")
 """The lengths of a record's header and body, and the CRC-32 of both."""
 SYNC_SECONDS = 1.0
+MAX_FAILED_UPLOADS = 120
 
 
 class Journal:
@@ -30,6 +31,7 @@ class Journal:
 
     def __init__(self, files: Files) -> None:
         self._files = files
+        self.before_writing: Callable[[], None] = lambda: None
         self._segment: IO[bytes] | None = None
         self._unsent: list[bytes] = []
         self._next_number: int | None = None
@@ -58,6 +60,7 @@ class Journal:
         self._unsynced = True
 
     def _start_writing(self) -> None:
+        self.before_writing()
         self._next_number = max((int(Path(name).stem) for name in self._segments()), default=0) + 1
         if self._files.local:
             path = Path(self._files.path(self._segment_name()))
@@ -74,11 +77,16 @@ class Journal:
         return [name for name in self._files.names(FOLDER) if re.fullmatch(r"\d+\.bin", name)]
 
     def _keep_flushing(self) -> None:
+        failures = 0
         while not self._closing.wait(SYNC_SECONDS):
             try:
                 self.flush()
-            except Exception as error:  # The writer's next append raises it.
-                self._failure = error
+                failures = 0
+            except Exception as error:
+                failures += 1
+                # A store may be back in a moment, but a disk that fails a sync has dropped data.
+                if self._files.local or failures >= MAX_FAILED_UPLOADS:
+                    self._failure = error
 
     def flush(self) -> None:
         """Make every record so far durable, and visible to readers."""
@@ -110,18 +118,35 @@ class Journal:
         """Each whole record's header and body."""
         for name in self._segments():
             with self._files.open(f"{FOLDER}/{name}") as file:
-                left = file.seek(0, os.SEEK_END)
-                file.seek(0)
-                while left >= FRAME.size:
-                    header_size, body_size, checksum = FRAME.unpack(file.read(FRAME.size))
-                    left -= FRAME.size + header_size + body_size
-                    # After a power cut a file may end in zeros.
-                    if left < 0 or not header_size:
-                        break
-                    content = file.read(header_size + body_size)
-                    if zlib.crc32(content) == checksum:
-                        yield content[:header_size], content[header_size:]
-                    elif left:
-                        log.warning(
-                            f"evoray: skipped a damaged record in {self._files.path(FOLDER)}/{name}"
-                        )
+                size, offset = file.seek(0, os.SEEK_END), file.seek(0)
+                while offset < size:
+                    record = _read_record(file, size - offset)
+                    if record is not None:
+                        offset += FRAME.size + len(record[0]) + len(record[1])
+                        yield record
+                    elif (offset := _next_record(file, offset, size)) < size:
+                        path = self._files.path(f"{FOLDER}/{name}")
+                        log.warning(f"evoray: skipped a damaged record in {path}")
+
+
+def _read_record(file: IO[bytes], left: int) -> tuple[bytes, bytes] | None:
+    if left < FRAME.size:
+        return None
+    header_size, body_size, checksum = FRAME.unpack(file.read(FRAME.size))
+    # After a power cut a file may end in zeros, which would pass as an empty record.
+    if not header_size or FRAME.size + header_size + body_size > left:
+        return None
+    content = file.read(header_size + body_size)
+    if zlib.crc32(content) != checksum:
+        return None
+    return content[:header_size], content[header_size:]
+
+
+def _next_record(file: IO[bytes], damaged: int, size: int) -> int:
+    """Move to the first whole record after a damaged one, found by its header's opening brace."""
+    file.seek(damaged)
+    for brace in re.compile(rb"\{").finditer(file.read(size - damaged), FRAME.size + 1):
+        offset = file.seek(damaged + brace.start() - FRAME.size)
+        if _read_record(file, size - offset):
+            return file.seek(offset)
+    return size

@@ -48,6 +48,13 @@ def test_a_search_gives_the_library_result_and_resumes_from_another_folder(proje
     assert er.load_run(project / "run").history[:50].equals(expected.history)
 
 
+def test_a_refused_command_does_not_replace_the_one_to_resume(project, cli):
+    options = ["--space", "space.yaml", "--budget", "5", "--out", "run"]
+    assert cli("search", "user_model:loss", *options).status == 0
+    assert "another objective" in cli("search", "builtins:len", *options).err
+    assert cli("resume", "run").status == 0
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

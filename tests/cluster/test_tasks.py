@@ -110,6 +110,30 @@ def test_an_edited_module_is_loaded_again_by_workers(tmp_path, monkeypatch):
     del sys.modules["edited"]
 
 
+def test_workers_see_a_modules_present_state_the_folder_and_the_environment(tmp_path, monkeypatch):
+    source = """
+import os
+from pathlib import Path
+
+SHIFT = 0
+
+def f(x):
+    value = SHIFT + int(Path("number").read_text()) + int(os.environ["EVORAY_TEST_NUMBER"])
+    return value
+"""
+    (tmp_path / "configured.py").write_text(source)
+    (tmp_path / "number").write_text("20")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EVORAY_TEST_NUMBER", "3")
+    module = importlib.import_module("configured")
+    module.SHIFT = 100
+    assert set(er.minimize(module.f, BOX, "random", 20, 0, cluster="local").values) == {123}
+    del sys.modules["configured"]
+    monkeypatch.delenv("EVORAY_TEST_NUMBER")
+    assert not any(map_tasks(os.getenv, ["EVORAY_TEST_NUMBER"] * 8, cluster="local"))
+
+
 def test_a_captured_lock_fails_at_once_by_name():
     guard = threading.Lock()
 

@@ -15,6 +15,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.interpolate import CubicSpline
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold
 
 import evoray as er
 from evoray.errors import StorageError
@@ -175,12 +178,65 @@ class Fit:
         return abs(x - self.target).sum()
 
 
+class Refit(Fit):
+    def __init__(self):
+        self.calls = 0
+
+    def fit(self, target):
+        self.target = target
+        return self
+
+    def loss(self, x):
+        self.calls += 1
+        return super().loss(x)
+
+
+def clipped(data):
+    data = data.copy()
+    data[data < 0] = 0
+    return data
+
+
+def test_what_the_objective_changes_as_it_runs_does_not_block_a_second_call(tmp_path):
+    model, settings, folds = Ridge(), {"tol": 0.1}, KFold(2)
+
+    def objective(x):
+        settings.update(alpha=abs(x[0]))
+        return model.set_params(**settings).fit(np.eye(4), x).coef_[0] * folds.n_splits
+
+    for budget in 5, 10:
+        assert er.minimize(objective, BOX, "ga", budget, 0, run_dir=tmp_path).evaluations == budget
+    folds = KFold(3)
+    with pytest.raises(StorageError, match=r"folds\.n_splits changed"):
+        er.minimize(objective, BOX, "ga", 15, 0, run_dir=tmp_path)
+
+
+def test_a_noisy_run_is_not_extended_by_too_little_to_confirm_its_best(tmp_path):
+    search = partial(er.minimize, sphere, BOX, "ga", seed=0, noisy=True, run_dir=tmp_path)
+    search(100)
+    with pytest.raises(StorageError, match="at least 141"):
+        search(101)
+    assert search(141).interval
+
+
+def test_a_later_call_that_stops_sooner_hides_nothing(tmp_path):
+    whole = er.minimize(sphere, BOX, "ga", 400, 0, run_dir=tmp_path)
+    er.minimize(sphere, BOX, "ga", 400, 0, run_dir=tmp_path, stop_at=100)
+    assert er.load_run(tmp_path).history.equals(whole.history)
+
+
 @pytest.mark.parametrize(
     "make",
     [
         Fit,
         lambda data: Fit(data).loss,
         lambda data: lambda x: x @ data,
+        lambda data: Refit().fit(data),
+        lambda data: lambda x: clipped(data) @ x,
+        lambda data: partial(
+            lambda model, x: model.predict([x]), Ridge().fit(np.diag(data), range(4))
+        ),
+        lambda data: partial(lambda curve, x: curve(x[0]), CubicSpline(range(4), data)),
         lambda data: partial(np.dot, data),
         lambda data: lambda x, held={"a": [data]}: x @ held["a"][0],
     ],
@@ -190,6 +246,8 @@ def test_data_is_found_wherever_the_objective_holds_it(tmp_path, make):
         er.minimize(make(np.ones(4)), BOX, "ga", 10, 0, run_dir=tmp_path)
     with pytest.raises(StorageError, match="other data"):
         er.minimize(make(np.zeros(4)), BOX, "ga", 10, 0, run_dir=tmp_path)
+    accepted = {"accept_data": True, "accept_edits": True, "run_dir": tmp_path}
+    assert er.minimize(make(np.zeros(4)), BOX, "ga", 11, 0, **accepted).evaluations == 11
 
 
 @pytest.mark.parametrize(
@@ -225,6 +283,8 @@ def test_extending_keeps_every_evaluation_and_pays_for_none_twice(
     objective, folder = Counted(problem[0]), tmp_path_factory.mktemp("run")
     options = {"populations": populations, "noisy": noisy, "run_dir": folder, "seed": 0}
     earlier = []
+    if noisy:  # Each extension needs room for its finals.
+        budgets = [budget * 2**turn + 5 * turn for turn, budget in enumerate(budgets[:2])]
     for budget in [*budgets, budgets[-1]]:
         result = er.minimize(objective, problem[1], name, budget, **options)
         assert len(objective.calls) == result.evaluations == budget

@@ -73,10 +73,13 @@ def test_a_journal_torn_anywhere_keeps_its_whole_records(tmp_path_factory, share
     assert read(folder) in ([*range(whole), 9], [*range(whole + debris.startswith(b"\0")), 9])
 
 
-def test_a_damaged_record_costs_only_itself_and_is_reported(tmp_path, caplog):
+@pytest.mark.parametrize("place", [0, 3, 5, 9, 14, 100])
+def test_a_damaged_record_costs_only_itself_and_is_reported(tmp_path, caplog, place):
     write(tmp_path, range(3))
     (segment,) = tmp_path.glob("journal/*")
-    segment.write_bytes(segment.read_bytes().replace(b'{"n": 1}', b'{"n": 7}'))
+    content = bytearray(segment.read_bytes())
+    content[len(content) // 3 + place] ^= 0x55
+    segment.write_bytes(content)
     assert read(tmp_path) == [0, 2]
     assert "damaged record" in caplog.text
 

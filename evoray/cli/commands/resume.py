@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
-from evoray.cli.options import Json
+from evoray.cli.options import AcceptData, AcceptEdits, Json
 
 
 def command(
     run: Annotated[str, typer.Argument(help="The folder or URL that --out named.")],
     budget: Annotated[int | None, typer.Option(help="A larger budget extends a search.")] = None,
     cluster: Annotated[str | None, typer.Option(help="Where to run, if not as before.")] = None,
-    accept_edits: Annotated[
-        bool, typer.Option("--accept-edits", help="Go on although the function has been edited.")
-    ] = False,
+    accept_edits: AcceptEdits = False,
+    accept_data: AcceptData = False,
     as_json: Json = False,
 ) -> None:
     """Go on with a run that was interrupted, or extend a finished search.
@@ -28,12 +27,13 @@ def command(
 
     arguments, folder = stored_command(run)
     files = Files(run)
-    arguments = [word for word in arguments if word not in ("--json", "--accept-edits")]
+    flags = {"--accept-edits": accept_edits, "--accept-data": accept_data, "--json": as_json}
+    arguments = [word for word in arguments if word not in flags]
     # Of an option that is given twice, the last counts.
     arguments += ["--out", files.root if files.local else run]
     arguments += ["--budget", str(budget)] if budget is not None else []
     arguments += ["--cluster", cluster] if cluster else []
-    arguments += ["--accept-edits"] * accept_edits + ["--json"] * as_json
+    arguments += [flag for flag, given in flags.items() if given]
     # A run that has moved to another machine finds its files in the current folder.
     with chdir(folder if Path(folder).is_dir() else "."):
         raise typer.Exit(main(arguments))

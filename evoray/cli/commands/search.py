@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from evoray.cli.objectives import load_objective
-from evoray.cli.options import Cluster, Json, Out, Seed, print_json
-from evoray.errors import InputError
+from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, Seed, print_json
+from evoray.errors import InputError, ObjectiveError
 
 
 def command(
@@ -40,9 +40,8 @@ def command(
     keep: Annotated[
         list[str] | None, Option(help="Files to keep from each workdir, such as '*.log'.")
     ] = None,
-    accept_edits: Annotated[
-        bool, Option("--accept-edits", help="Resume although the function has been edited.")
-    ] = False,
+    accept_edits: AcceptEdits = False,
+    accept_data: AcceptData = False,
     seed: Seed = 0,
     cluster: Cluster = "auto",
     out: Out = None,
@@ -79,11 +78,14 @@ def command(
                 resources=_pairs(resource),
                 keep=keep or (),
                 accept_edits=accept_edits,
+                accept_data=accept_data,
                 cluster=cluster,
                 run_dir=out,
             )
         except SearchInterrupted as error:
             result, interruption = error.result, error
+        except SystemExit as error:
+            raise ObjectiveError(f"the search was ended by sys.exit({error.code!r})") from error
     (print_json if as_json else _print_summary)(result.summary())
     if result.errors:
         first = min(result.errors)

@@ -1,0 +1,47 @@
+"""The driver's folder and environment, which the embedded Ray's long-lived workers follow."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from evoray.cluster import embedded
+from evoray.cluster.connection import our_target
+
+
+class Surroundings(NamedTuple):
+    folder: str
+    changes: dict[str, str | None]
+    """The variables that differ from when Ray started; None for one that is gone."""
+
+
+_followed: Surroundings | None = None
+_replaced: dict[str, str | None] = {}
+_home: Path | None = None
+
+
+def to_share() -> Surroundings | None:
+    """None on a cluster, where the folder may not exist and the environment stays private."""
+    if our_target() != "local":
+        return _followed
+    then, now = embedded.environment_at_start, os.environ
+    names = (name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
+    return Surroundings(str(Path.cwd()), {name: now.get(name) for name in names})
+
+
+def follow(surroundings: Surroundings | None) -> None:
+    """On a worker, before each chunk. It also undoes an earlier objective's `chdir`."""
+    global _followed, _replaced, _home
+    _home = _home or Path.cwd()
+    os.chdir(surroundings.folder if surroundings else _home)
+    if surroundings and surroundings != _followed:
+        _assign(_replaced)
+        _followed, _replaced = surroundings, {n: os.environ.get(n) for n in surroundings.changes}
+        _assign(surroundings.changes)
+
+
+def _assign(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
