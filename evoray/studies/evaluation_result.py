@@ -15,6 +15,8 @@ from evoray.storage.plain import plain
 from evoray.studies.metrics import Estimate, confusion_counts, estimate_metrics
 
 EVALUATION_FILE = "evaluation.json"
+# Each sample also trains the models that judge the others, so binomial intervals are too narrow.
+FOLD_DEPENDENCE = 1.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -155,7 +157,13 @@ class Evaluation:
     def _estimates(self) -> dict[str, Estimate]:
         positive = None if self.positive is None else self.classes.index(self.positive)
         return estimate_metrics(
-            self.truth, self.predicted, self.class_scores, len(self.classes), positive, self.groups
+            self.truth,
+            self.predicted,
+            self.class_scores,
+            len(self.classes),
+            positive,
+            self.groups,
+            FOLD_DEPENDENCE,
         )
 
 

@@ -27,11 +27,13 @@ def estimate_metrics(
     classes: int,
     positive: int | None = None,
     groups: np.ndarray | None = None,
+    inflation: float = 1.0,
 ) -> dict[str, Estimate]:
     """Each of METRICS with its 95% interval; NaN where it is undefined.
 
     `class_scores` is ([repeats,] samples, classes). With `positive`, the last five metrics are
     that class's; without, they are means over the classes present, each against the rest.
+    `inflation` multiplies the variances, for outcomes that are not independent.
     """
     tables = confusion_counts(truth, predicted, classes)
     hits = np.diagonal(tables, axis1=1, axis2=2)
@@ -52,14 +54,17 @@ def estimate_metrics(
         f1_size = (actual + called - hits).mean(axis=0) * units / total * 2 / (2 - f1) ** 2
         overlap = (1 - auc) / (2 - auc) + auc / (1 + auc)
         auc_size = inside * outside / (1 + ((inside + outside) / 2 - 1) * overlap)
+    proportions = {
+        "accuracy": (np.array([hits.sum(axis=1).mean() / total]), np.array([units])),
+        "balanced_accuracy": (recall[present], inside[present]),
+        "sensitivity": (recall[shown], inside[shown]),
+        "specificity": (specificity[shown], outside[shown]),
+        "precision": (precision[shown], called.mean(axis=0)[shown] * units / total),
+        "f1": (f1[shown], f1_size[shown]),
+        "auc": (auc[shown], auc_size[shown]),
+    }
     return {
-        "accuracy": _estimate(np.array([hits.sum(axis=1).mean() / total]), np.array([units])),
-        "balanced_accuracy": _estimate(recall[present], inside[present]),
-        "sensitivity": _estimate(recall[shown], inside[shown]),
-        "specificity": _estimate(specificity[shown], outside[shown]),
-        "precision": _estimate(precision[shown], called.mean(axis=0)[shown] * units / total),
-        "f1": _estimate(f1[shown], f1_size[shown]),
-        "auc": _estimate(auc[shown], auc_size[shown]),
+        name: _estimate(shares, sizes / inflation) for name, (shares, sizes) in proportions.items()
     }
 
 

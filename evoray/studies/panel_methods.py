@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from evoray._version import __version__
 from evoray.models.selection.panel import SHORTLIST, PanelClassifier
-from evoray.studies.evaluation_result import Evaluation
+from evoray.studies.evaluation_result import FOLD_DEPENDENCE, Evaluation
 from evoray.studies.permutation import PermutationTest
 
 TRANSFORMS = {
@@ -33,7 +33,8 @@ def describe_methods(
         f"Accuracy was estimated by {evaluation.repeats} x {evaluation.folds}-fold stratified "
         f"cross-validation{grouped}, with all of these steps repeated inside each training fold; "
         "baselines used the same folds, and smaller panels came from NSGA-II's Pareto front in "
-        "each. Intervals are 95% Clopper-Pearson intervals at the effective sample size.",
+        "each. Intervals are 95% Clopper-Pearson intervals at the effective sample size, "
+        f"divided by {FOLD_DEPENDENCE} for the dependence between folds.",
     ]
     if permutation:
         sentences.append(

@@ -131,7 +131,7 @@ def test_picked_genes_are_traced_through_a_pipeline():
 def test_four_against_four_uses_four_folds_and_admits_its_doubt():
     result = evaluate(PanelClassifier(), *planted(8, 300, informative=30, shift=4))
     assert result.folds == 4 and result.scores["balanced_accuracy"] == 1
-    assert result.intervals["balanced_accuracy"] == pytest.approx((0.025 ** (1 / 8), 1))
+    assert result.intervals["balanced_accuracy"] == pytest.approx((0.025 ** (1.5 / 8), 1))
 
 
 @pytest.mark.parametrize("container", [list, np.array, pd.Series])

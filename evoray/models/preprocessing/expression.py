@@ -87,6 +87,8 @@ class ExpressionScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         centred = filled - self.mean_[block]
         centred[gaps] = 0
         std = np.sqrt(np.einsum("ij,ij->j", centred, centred) / measured)
+        if not np.isfinite(std).all():
+            raise InputError("some values are too large to square: is one a code for a gap?")
         self.varying_[block] = varying_columns(logged) & (std > 1e-12 * abs(self.mean_[block]))
         self.std_[block] = np.where(self.varying_[block], std, 1.0)
 

@@ -56,12 +56,22 @@ class ClassModel:
         """The log of Bhattacharyya's bound on the error, for each panel of a batch."""
         present = panels.indices >= 0
         genes = np.where(present, panels.indices, 0)
-        covariance = self.covariance[genes[:, :, None], genes[:, None, :]]
-        means = self.effects[genes] * present[:, :, None]
-        if not present.all():
-            both = present[:, :, None] & present[:, None, :]
-            covariance = np.where(both, covariance, np.eye(genes.shape[1]))
-        products = means.transpose(0, 2, 1) @ np.linalg.solve(covariance, means)
+        effects = self.effects[genes] * present[:, :, None]
+        width, samples = genes.shape[1], self.residuals.shape[1]
+        if width <= 2 * samples:
+            covariance = self.covariance[genes[:, :, None], genes[:, None, :]]
+            if not present.all():
+                both = present[:, :, None] & present[:, None, :]
+                covariance = np.where(both, covariance, np.eye(width))
+            products = effects.mT @ np.linalg.solve(covariance, effects)
+        else:
+            # Woodbury's identity leaves a system the size of the samples.
+            precision = (present / self.noise[genes])[:, :, None]
+            residuals = self.residuals[genes]
+            weighted = (residuals * precision).mT
+            system, shared = weighted @ residuals + np.eye(samples), weighted @ effects
+            products = effects.mT @ (effects * precision)
+            products -= shared.mT @ np.linalg.solve(system, shared)
         a, b = self._pairs
         return _log_bound(products[:, a, a] + products[:, b, b] - 2 * products[:, a, b])
 

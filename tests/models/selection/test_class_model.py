@@ -30,6 +30,12 @@ def test_bounds_follow_from_mahalanobis_distances(model):
     np.testing.assert_allclose(model.error_bounds(batch), [bound(model, genes) for genes in batch])
 
 
+def test_bounds_of_panels_with_far_more_genes_than_samples():
+    model = modeller(*planted(9, 30, classes=3)).fit(30)
+    batch = SubsetBatch(np.array([range(25), [*range(8, 30), -1, -1, -1]]))
+    np.testing.assert_allclose(model.error_bounds(batch), [bound(model, genes) for genes in batch])
+
+
 def test_forward_selection_equals_trying_every_gene(model):
     chosen = []
     for _ in range(6):
