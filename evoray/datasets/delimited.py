@@ -25,6 +25,7 @@ from evoray.errors import InputError
 DELIMITERS = "\t;,| "
 LINES_EXAMINED = 100
 BYTES_A_THREAD, MOST_THREADS = 1 << 20, 8
+PADDING = (b"  ", b"\t", b"\n ", b" \n", b" \r")
 QUOTED = re.compile(rb'"[^"]*"')
 
 Text = bytes | mmap.mmap
@@ -61,7 +62,7 @@ def read_cells(
 ) -> TextCells:
     """Cut UTF-8 text that ends with a line feed into cells."""
     delimiter = delimiter or find_delimiter(text)
-    if delimiter == " ":
+    if delimiter == " " and (text[:1] == b" " or max(map(text.find, PADDING)) >= 0):
         text = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]{2,}|\t", b" ", text))
     cells = _parse(name, text, delimiter, quote, first_line)
     unclosed = np.flatnonzero(cells.widths == tokenizer.UNCLOSED_QUOTE)

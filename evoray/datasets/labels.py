@@ -111,15 +111,8 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
 
     ids, key = max(pairs, key=shared)
     loose, exact = shared((ids, key))
-    if samples.name == ROW_NUMBER and exact < len(samples):
-        if len(sheet) + 1 == len(samples) and sheet.columns[-1] in set(sheet.iloc[:, -1]):
-            sheet = with_header_as_row(sheet)
-        if len(sheet) != len(samples):
-            raise InputError(
-                f"{data.source} has no sample ids, so its {len(samples)} samples are matched in "
-                f"order, but the sample sheet has {len(sheet)} rows"
-            )
-        return sheet.set_axis(samples)
+    if samples.name == ROW_NUMBER and (not loose or (ids is samples and exact < len(samples))):
+        return _match_in_order(data, sheet)
     if not loose:
         raise InputError(
             f"no column of the sample sheet ({listed(sheet.columns)}) holds the sample ids of "
@@ -141,6 +134,22 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     rest = sheet.drop(columns=sheet.columns[key]).set_axis(keys)[~unused]
     return rest.reindex(ids, fill_value="").set_axis(samples)
+
+
+def _match_in_order(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
+    """For data that have no ids."""
+    samples, info = data.X.index, data.sample_info
+    if len(sheet) + 1 == len(samples) and sheet.columns[-1] in set(sheet.iloc[:, -1]):
+        sheet = with_header_as_row(sheet)
+    in_order = (
+        f"{data.source} has no sample ids, so its {len(samples)} samples are matched in order"
+    )
+    if len(sheet) != len(samples):
+        raise InputError(f"{in_order}, but the sample sheet has {len(sheet)} rows")
+    for name in sheet.columns.intersection(info.columns):
+        if sheet[name].tolist() != info[name].tolist():
+            raise InputError(f"{in_order}, but the sample sheet differs from it in {name!r}")
+    return sheet.set_axis(samples)
 
 
 def _choose_target(data: Dataset, request: Request, among: pd.Index | None) -> Dataset:

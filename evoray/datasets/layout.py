@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.cells import Cells, block
-from evoray.datasets.names import listed, simplified
+from evoray.datasets.names import ANY_ID, LABEL, listed, matching, simplified
 from evoray.datasets.tokenizer import GAP, NUMBER, TEXT, WHOLE
 from evoray.errors import InputError
 
@@ -65,6 +65,8 @@ def find_layout(cells: Cells, short_rows: bool = False, header: bool | None = No
         rows = body
     used = np.bitwise_or.reduce(block(cells.kinds, rows, everything), axis=0) > 0
     if not has_header:
+        if header is None:
+            notes.append(f"{cells.name} has no header, so its columns are numbered")
         names = pd.Index(np.where(used, (everything + 1).astype(str), ""), dtype="str")
     columns = np.flatnonzero(used | (names != ""))
     layout = Layout(cells, rows, columns, names[columns], has_header, notes)
@@ -80,7 +82,7 @@ def _count_filled(kinds: np.ndarray) -> np.ndarray:
 
 def _without_comments(cells: Cells, rows: np.ndarray) -> np.ndarray:
     """Drop lines that start with # and are narrower or wider than the table."""
-    if not len(rows):
+    if not len(rows) or cells.widths.min() == cells.widths.max():
         return rows
     odd = rows[cells.widths[rows] != np.median(cells.widths[rows])]
     return np.setdiff1d(rows, odd[cells.text(odd, 0).str.startswith("#")], assume_unique=True)
@@ -127,17 +129,18 @@ def _is_header(cells: Cells, rows: np.ndarray) -> bool:
     if cells.widths[rows[0]] == cells.widths[rows[1]] - 1:
         return True
     numbers = cells.values[rows[0], top & NUMBER > 0]
-    distinct = len(np.unique(numbers)) > 0.8 * len(numbers) and not (top == GAP).any()
-    if not (top == TEXT).any():
-        return distinct and len(numbers) > 3 and bool((np.diff(numbers) == 1).all())
-    # A cell of data resembles those below it: s1 above s2, or a label that comes again.
-    for column in np.flatnonzero(top == TEXT)[:5]:
-        first, *others = (re.sub(r"\d+", "0", text) for text in cells.text(rows[:1000], column))
-        if first in others:
-            return False
-    whole = bool((top[top & NUMBER > 0] == WHOLE).all())
-    corner = cells.text(rows[0], np.argmax(top == TEXT))[0]
-    return distinct and (whole or (corner.isalpha() and not corner.isupper()))
+    if len(np.unique(numbers)) <= 0.8 * len(numbers) or (top == GAP).any():
+        return False
+    counting = len(numbers) > 3 and bool((np.diff(numbers) == 1).all())
+    words = np.flatnonzero(top == TEXT)[:5]
+    if counting or matching(simplified(cells.text(rows[0], words)), f"{ANY_ID}|{LABEL}").any():
+        return True
+    # Whole numbers above decimals, under a word that does not recur as a label would.
+    whole = (top[top & NUMBER > 0] == WHOLE).all()
+    decimals = cells.kinds[rows[1:50]][:, top == WHOLE] & (NUMBER - WHOLE) > 0
+    columns = (cells.text(rows[:1000], column) for column in words)
+    recurs = any(column[0] in column[1:] for column in columns)
+    return bool(whole and len(words) and len(numbers) > 3 and decimals.mean() > 0.7 and not recurs)
 
 
 def _without_repeats(cells: Cells, rows: np.ndarray, filled: np.ndarray) -> np.ndarray:

@@ -34,9 +34,14 @@ def recognises(cells: Cells, request: Request) -> bool:
     for row in rows[:5]:
         names = simplified(cells.text(row, np.flatnonzero(cells.kinds[row])))
         if matching(names, NODE).sum() == 2 and (len(names) <= 3 or matching(names, WEIGHT).any()):
-            # gene1 and gene2 may be a table's two genes, with decimals below them.
+            # With numbers below them, gene1 and gene2 may be a table's first two genes.
             ends = np.flatnonzero(cells.kinds[row])[matching(names, NODE)]
-            return not (cells.kinds[rows[-1], ends] & (NUMBER - WHOLE)).any()
+            numbered = matching(names, f"{NODE}|{WEIGHT}").all() and "gene1" not in names
+            return bool(
+                np.isin(
+                    cells.kinds[rows[len(rows) // 2], ends], (TEXT, WHOLE) if numbered else TEXT
+                ).all()
+            )
     rows = rows[:: 1 + len(rows) // ROWS_EXAMINED]
     kinds = cells.kinds[rows]
     if np.median(np.count_nonzero(kinds, axis=1)) > 3:
@@ -84,12 +89,11 @@ def read_edges(cells: Cells, request: Request) -> Dataset:
             raise InputError(f"{cells.line(layout.rows[faulty.argmax()])}: {fault}")
     kept = ~request.exclusions.among(source) & ~request.exclusions.among(target)
     source, target, weights = source[kept], target[kept], weights[kept]
-
     if not len(source):
         raise InputError(f"--exclude leaves nothing of {cells.name}")
 
     codes, nodes = source.append(target).factorize(sort=True)
-    low, high = np.sort(codes.reshape(2, -1), axis=0)
+    low, high = np.minimum(*codes.reshape(2, -1)), np.maximum(*codes.reshape(2, -1))
     pairs, pair_of_edge = np.unique(low * len(nodes) + high, return_inverse=True)
     top = np.zeros(len(pairs))
     np.maximum.at(top, pair_of_edge, weights)

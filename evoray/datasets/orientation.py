@@ -1,6 +1,7 @@
 """Whether a table has its genes in rows or in columns."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -50,7 +51,7 @@ def find_orientation(layout: Layout, row_ids: pd.Index, corner: str, request: Re
 
 def _signs(
     layout: Layout, down: pd.Index, corner: pd.Index, request: Request
-) -> Iterator[tuple[bool, bool]]:
+) -> Iterator[tuple[Any, Any]]:
     """Pairs of (points to genes in rows, points to genes in columns), strongest first."""
     across = layout.names
     for name in (request.target, request.groups):

@@ -78,12 +78,24 @@ def _genes_in_columns(
 ) -> Dataset:
     about = is_text | matching(layout.simple_names, ABOUT_SAMPLES) | _named(layout.names, request)
     genes = others & ~about
-    info = layout.as_text(np.flatnonzero(others & about))[kept_rows]
+    described = np.flatnonzero(others & about)
+    _check_text_columns(layout, described[is_text[described]], request)
+    info = layout.as_text(described)[kept_rows]
     values = read_numbers(
         layout.cells, layout.rows[kept_rows], layout.columns[genes], request.decimal
     )
     samples, names = row_ids[kept_rows], layout.names[genes]
     return build_table(request, values, samples, names, "columns", info, notes=layout.notes)
+
+
+def _check_text_columns(layout: Layout, columns: np.ndarray, request: Request) -> None:
+    names, simple = layout.names[columns], layout.simple_names[columns]
+    is_label = matching(simple, LABEL) | _named(names, request)
+    if (twice := names.duplicated(keep=False) & is_label).any():
+        raise InputError(f"{request.name} has several columns named {names[twice][0]!r}")
+    has_numbers = (layout.kinds[:, columns] & NUMBER).any(axis=0)
+    if (mixed := has_numbers & ~is_label & ~matching(simple, ABOUT_SAMPLES)).any():
+        layout.notes.append(f"more text than numbers, so not genes: {listed(names[mixed])}")
 
 
 def _genes_in_rows(

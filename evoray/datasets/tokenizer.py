@@ -37,7 +37,7 @@ def count_byte(raw: np.ndarray, start: int, stop: int, byte: int) -> int:
     count = np.uint32(0)
     for at in range(np.uint64(start), np.uint64(stop)):
         count = np.uint32(count + (raw[at] == np.uint8(byte)))
-    return np.int64(count)  # type: ignore[return-value]
+    return int(np.int64(count))
 
 
 @kernel
@@ -139,10 +139,10 @@ def parse_lines(
 
             start = at
             at, mantissa = _read_digits(raw, at, np.uint64(0))
-            digits, exponent, kind, mark = np.int64(at - start), 0, WHOLE, raw[at]
+            digits, exponent, kind, mark = int(np.int64(at - start)), 0, WHOLE, raw[at]
             if mark == _POINT or (mark == _COMMA and (quoted or delimiter != _COMMA)):
                 at, mantissa = _read_digits(raw, at + _ONE, mantissa)
-                decimals = np.int64(at - start) - digits - 1
+                decimals = int(np.int64(at - start)) - digits - 1
                 kind = POINT if mark == _POINT else COMMA
                 if decimals == 3 and 0 < digits <= 3 and raw[start] != _ZERO:
                     kind = POINT_OR_THOUSANDS if mark == _POINT else COMMA_OR_THOUSANDS
@@ -163,8 +163,8 @@ def parse_lines(
                 sign = -1 if raw[at + _ONE] == _MINUS else 1
                 start = at + _ONE + np.uint64(sign < 0 or raw[at + _ONE] == _PLUS)
                 at, power = _read_digits(raw, start, np.uint64(0))
-                digits *= 0 < np.int64(at - start) < 4
-                exponent += sign * np.int64(power)
+                digits = digits if 0 < np.int64(at - start) < 4 else 0
+                exponent += sign * int(np.int64(power))
                 kind = POINT if mark == _POINT else COMMA if kind != WHOLE else WHOLE
             if quoted:
                 at = _skip_blanks(raw, at, np.int64(_LINE_FEED))

@@ -54,6 +54,14 @@ def test_samples_with_no_label_are_left_out_with_a_note(counts):
     assert len(read(counts, labels, keep_unlabelled=True).X) == 4
 
 
+def test_position_counts_only_where_the_data_have_no_ids(write):
+    path = write("patient,g,h\nx,0.5,1\nx,0.7,2\ny,0.9,3\n")
+    sheet = pd.DataFrame({"patient": ["x", "x", "y"], "label": ["a", "b", "a"]})
+    assert read(path, sheet, groups="patient").y.tolist() == ["a", "b", "a"]
+    with pytest.raises(InputError, match="differs from it in 'patient'"):
+        read(path, sheet[::-1].reset_index(drop=True), groups="patient")
+
+
 def test_classes_keeps_some_classes(counts):
     labels = LABELS | {"T12": "tumour, late"}
     assert read(counts, labels, classes="tumour, late,normal").X.index.tolist() == [

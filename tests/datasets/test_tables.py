@@ -89,6 +89,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, way):
     ("content", "cause"),
     [
         ("", "is empty"),
+        ("sample,g,label,label\na,1,x,y\n", "several columns named 'label'"),
         (HEADER, "no rows below"),
         (CLEAN.replace("7.125", "<LOD"), "line 3, column 2: '<LOD' is not a number"),
         (CLEAN.replace("7.125", "-Inf"), "'-Inf' is not a number"),
@@ -148,8 +149,22 @@ def test_two_rows_named_tp53_are_both_kept(write):
 def test_a_headerless_table_keeps_its_first_row(write):
     counts = read(write("ENSG00000000003,679,448,873\nENSG00000000005,1,2,3\n"))
     assert counts.X["ENSG00000000003"].tolist() == [679, 448, 873]
+    symbols = read(write("TP53\t5\nEGFR\t7\nMYC\t9\n"))
+    assert symbols.X.iloc[0].to_dict() == {"TP53": 5, "EGFR": 7, "MYC": 9}
     iris = read(write("5.1,3.5,setosa\n4.9,3,setosa\n6.3,2.3,virginica\n"), target=3)
     assert iris.X.shape == (3, 2)
+
+
+def test_numbers_may_be_names(write):
+    data = read(
+        write("Code,21652,25725,80,7\na,0.5,1.5,2.5,3.5\nb,1.5,2.5,3.5,4.5\n"), genes_in="columns"
+    )
+    assert data.X.columns.tolist() == ["21652", "25725", "80", "7"]
+    assert read(write("gene,1,2\n7157,5,6\n22,7,8\n")).X.loc["2", "22"] == 8
+
+
+def test_whole_numbers_under_gene1_and_gene2_are_not_a_network(write):
+    assert read(write("gene1,gene2,label\n1,2,a\n2,1,b\n3,3,a\n")).X.shape == (3, 2)
 
 
 def test_a_running_number_is_not_taken_for_a_gene(write):

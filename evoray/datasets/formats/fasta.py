@@ -23,10 +23,11 @@ def read(text: bytes, request: Request) -> Dataset:
     name = request.name
     if b"\n;" in text:
         text = re.sub(rb"\n;.*", b"", text)
-    ids, descriptions, sequences = [], [], []
+    ids: list[str] = []
+    descriptions, sequences = [], []
     for record in re.split(rb"\n[ \t]*>", b"\n" + text)[1:]:
         header, _, body = record.partition(b"\n")
-        identifier, description, *_ = *header.decode().strip().split(maxsplit=1), "", ""
+        identifier, _, description = " ".join(header.decode().split()).partition(" ")
         sequence = body.translate(RESIDUES_ONLY, NOT_RESIDUES).rstrip(b"*")
         if not identifier:
             raise InputError(f"{name}: record {len(ids) + 1} has no id after its >")

@@ -47,7 +47,7 @@ def frame_cells(name: str, frame: pd.DataFrame) -> Cells:
         ids = frame.index.to_frame(index=False).set_axis(titles, axis=1)
         frame = pd.concat([ids, frame.reset_index(drop=True)], axis=1)
     is_number = np.array([dtype.kind in "fiu" for dtype in frame.dtypes])
-    values = np.full((len(frame) + 1, frame.shape[1]), np.nan)
+    values = np.full((len(frame) + 1, frame.shape[1]), np.nan, order="F")
     values[1:, is_number] = frame.loc[:, is_number].to_numpy(float, na_value=np.nan)
     words = {
         int(column): text_index(frame.iloc[:, column]).str.strip()
