@@ -3,6 +3,7 @@
 import json
 import random
 import sys
+import warnings
 
 import numpy as np
 from sklearn.svm import SVC
@@ -10,6 +11,7 @@ from sklearn_genetic import GASearchCV
 from sklearn_genetic.space import Continuous
 
 POPULATION = 10
+warnings.simplefilter("ignore")
 
 
 def scores(X, y, ranges, candidates, seed):

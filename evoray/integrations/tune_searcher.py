@@ -109,7 +109,9 @@ class TuneSearcher(tune.search.Searcher):
         if self._live is None:
             space = TuneSpace(self._config or {})
             if space.is_empty:
-                raise InputError("nothing to search: give param_space to the Tuner, or space=")
+                raise InputError(
+                    "nothing to search: param_space takes Tune's domains, and space= evoray's"
+                )
             self._budget = self._budget or USUAL_BUDGET
             goals = len(self._goals())
             feed = TrialFeed(space.space(), self._method, self._budget, self._seed, goals)

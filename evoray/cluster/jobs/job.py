@@ -68,8 +68,9 @@ class JobStatus:
 def _gist(message: str, from_pip: bool) -> str:
     """The line that names the cause, out of a log's tail or a traceback."""
     lines = [line.strip() for line in message.splitlines() if line.strip()] or [""]
-    marks = "ERROR:" if from_pip else "evoray:"
-    return next((line for line in reversed(lines) if line.startswith(marks)), lines[-1])
+    mark = "ERROR: " if from_pip else "evoray: "
+    marked = [line.removeprefix(mark) for line in lines if line.startswith(mark)]
+    return (marked or lines)[-1]
 
 
 class Job:

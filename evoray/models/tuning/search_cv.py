@@ -10,7 +10,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.metrics._scorer import _MultimetricScorer
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.model_selection._validation import (
     _insert_error_scores,
@@ -100,7 +100,7 @@ class EvoSearchCV(BaseSearchCV):
         scorers, _ = self._get_scorers()
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
-        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        splitter = self._splitter(y, routed.splitter.split.get("groups"))
         splits = list(splitter.split(X, y, **routed.splitter.split))
         if not splits:
             raise InputError("cv gave no splits; is it an iterator that has been used already?")
@@ -119,6 +119,14 @@ class EvoSearchCV(BaseSearchCV):
         if self.refit:
             self._refit(X, y, routed.estimator.fit)
         return self
+
+    def _splitter(self, y: Any, groups: Any) -> Any:
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        if groups is None or not (self.cv is None or isinstance(self.cv, Integral)):
+            return splitter
+        # scikit-learn would ignore the groups here, and score on samples related to its training.
+        kind = StratifiedGroupKFold if isinstance(splitter, StratifiedKFold) else GroupKFold
+        return kind(splitter.n_splits)
 
     def _explore(self, space: ParameterSpace, fold_fit: FoldFit) -> tuple[list[dict], list[Fit]]:
         """Every candidate's parameters, and their fits."""

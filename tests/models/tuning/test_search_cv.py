@@ -126,6 +126,17 @@ def test_every_batch_is_scored_on_the_same_splits(cv):
     assert len(set(found.cv_results_["split0_test_score"])) == 1
 
 
+@pytest.mark.parametrize("estimator", [Ridge(), RidgeClassifier()])
+def test_a_number_of_folds_keeps_groups_whole(estimator):
+    def split_patients(model, X, y):
+        return (np.unique(X[:, 0], return_counts=True)[1] != 3).sum()
+
+    patients = np.arange(60) % 20
+    found = search(estimator, {"alpha": [1]}, cv=4, scoring=split_patients)
+    assert found.fit(patients[:, None], y, groups=patients).best_score_ == 0
+    assert found.fit(patients[:, None], y).best_score_ > 0
+
+
 @pytest.mark.filterwarnings("ignore:One or more")
 def test_failures_cost_a_candidate_even_when_a_whole_batch_fails():
     with pytest.warns(FitFailedWarning, match="a is negative"):
