@@ -42,8 +42,9 @@ class DE:
         points, draws = pool[:size], windows(rng, points[blocks(points)[0]].shape)
         while not has_collapsed(points):
             scales, rates = history.draw(rng, size)
-            ranges = [[max(self.elite * size, 2)], [size - 1], [2 * size], [task.dim], [size]]
-            ranks, offsets, rivals, forced, slots = (rng.random((5, size)) * ranges).astype(np.intp)
+            ranges = np.array([max(self.elite * size, 2), size - 1, 2 * size, task.dim, size])
+            picks = (rng.random((5, size)) * ranges[:, None]).astype(np.intp)
+            ranks, offsets, rivals, forced, slots = picks
             leaders = losses.argsort()[ranks]
             trials = np.empty_like(points)
             if not unordered.everywhere:

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -119,3 +122,23 @@ def test_any_scale_of_loss_spends_the_budget_without_a_warning(dim, budget, scal
 
     result = search(objective, dim, budget, Auto(batch), start=np.full(dim, 4.0))
     assert result.evaluations == budget
+
+
+MODEL_THREADS = """
+import sys
+import threadpoolctl
+import evoray as er
+
+def watch(frame, event, argument):
+    if event == "call" and frame.f_code.co_name == "_choose":
+        print(max(pool["num_threads"] for pool in threadpoolctl.threadpool_info()))
+
+sys.setprofile(watch)
+er.minimize(lambda p: p["x"], {"x": er.Real(0, 1), "n": er.Integer(0, 9)}, budget=12, seed=0)
+"""
+
+
+def test_the_model_runs_on_one_thread_in_a_process_that_had_not_loaded_scipy():
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
+    output = subprocess.check_output([sys.executable, "-c", MODEL_THREADS], env=environment)
+    assert set(output.split()) == {b"1"}
