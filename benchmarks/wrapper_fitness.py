@@ -10,7 +10,7 @@ from evoray.cluster import limit_threads
 from evoray.models import SearchSelector
 
 # Samples, features, classes, budget.
-SHAPES = [(72, 7129, 2, 3000), (720, 20_000, 4, 600), (2876, 170, 6, 120)]
+SHAPES = [(72, 7129, 2, 3000), (720, 20_000, 4, 3000), (2876, 170, 6, 120)]
 SAMPLED = 12
 METHOD = f"""
 Time for each evaluated candidate of at most 20 features, 5 folds, one core, on made-up data. Ours

@@ -27,6 +27,7 @@ COMPILED_PARAMETERS = {
     LinearSVC: {"C", "class_weight", "dual", "tol", "max_iter", "random_state"},
 }
 TIE_BREAK = 1e-10
+COLUMNS_IN_CACHE = 120
 
 
 def fitness_estimator(fitness: Any, fold_of: np.ndarray) -> BaseEstimator:
@@ -93,10 +94,12 @@ class CompiledFitness:
             penalty = float(estimator.C if self.kind is LinearSVC else estimator.alpha)
             cells = np.append(0, tested.cumsum())
             self.arguments = (codes[order], cells, credit[order], weights, penalty)
-        self.columns = np.ascontiguousarray(values[order].T, dtype=float)
-        if self.kind is not LinearSVC:
-            # A shift changes neither model, and keeps large values from swamping differences.
-            self.columns -= self.columns[:, :1].copy()
+        # A shift leaves ridge and k-NN as they are, and keeps large values from swamping others.
+        shift = np.zeros(values.shape[1]) if self.kind is LinearSVC else values[0]
+        self.columns = np.empty(values.shape[::-1])
+        for start in range(0, len(shift), COLUMNS_IN_CACHE):
+            block = slice(start, start + COLUMNS_IN_CACHE)
+            self.columns[block] = (values[order, block] - shift[block]).T
 
     def __call__(self, subsets: Any) -> np.ndarray:
         return self._run(subsets.indices) @ [1, TIE_BREAK]

@@ -58,6 +58,12 @@ def test_raw_intensities_with_copied_columns(estimator):
     assert_same_scores(estimator, X, y, [range(3), range(20), range(60)])
 
 
+def test_neighbours_in_a_long_table_of_sorted_samples():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.sort(rng.normal(size=501)), rng.normal(size=(501, 5))])
+    assert_same_scores(KNeighborsClassifier(), X, rng.integers(3, size=501), [[0], range(6)])
+
+
 def test_only_settings_that_a_kernel_honours_are_compiled():
     assert all(is_compiled(estimator, "accuracy") for estimator in ESTIMATORS)
     assert not is_compiled(RidgeClassifier(), "roc_auc")
