@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError
 from evoray.search.base import Space
 from evoray.searchers.protocol import STALE_BATCHES, Meter, Proposals, Searcher, Task
@@ -36,6 +37,11 @@ class Population:
 
     def propose(self) -> np.ndarray:
         """The next batch, clipped to the cube, given the `losses` of the last."""
+        # Limited anew each time, since a searcher may have imported another BLAS.
+        with limit_threads(1):
+            return self._step()
+
+    def _step(self) -> np.ndarray:
         if self._proposals is not None and self._stale_batches < self._patience():
             try:
                 return self._checked(self._proposals.send(self.losses))  # type: ignore[arg-type]

@@ -6,9 +6,12 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from evoray.errors import InputError
+
 Proposals = Generator[np.ndarray, np.ndarray, Any]
 """Yields (n, dim) points of the unit cube and receives their n losses; a failure is +inf."""
 
+MAX_BATCH_NUMBERS = 200_000_000
 STALE_BATCHES = 12
 """After this many batches in a row with no new point, a searcher is stopped."""
 
@@ -94,6 +97,11 @@ class Task:
 
     def first_points(self, count: int) -> np.ndarray:
         """`count` points to begin with: the starting points, then random ones."""
+        if count * self.dim > MAX_BATCH_NUMBERS:
+            raise InputError(
+                f"{count:,} points of {self.dim:,} coordinates are over the limit of "
+                f"{MAX_BATCH_NUMBERS:,} numbers a batch; use a smaller population"
+            )
         points = self.space.sample(self.rng, count)
         points[: len(self.start)] = self.start[:count]
         return points

@@ -35,4 +35,4 @@ def resolve(searcher: str | Searcher | type, **settings: Any) -> Searcher:
         raise InputError(str(error)) from error
     if not callable(getattr(ready, "run", None)):
         raise InputError(f"searcher must be a name or have a run(task) generator, not {ready!r}")
-    return ready  # type: ignore[return-value]
+    return ready
