@@ -18,7 +18,7 @@ from evoray.studies.classification_result import (
     Classification,
     load_classification,
 )
-from evoray.studies.cross_validation import positive_class, design_folds, open_run
+from evoray.studies.cross_validation import design_folds, open_run, positive_class
 from evoray.studies.evaluation import evaluate, prepare_model
 from evoray.studies.evaluation_result import Evaluation
 from evoray.studies.holdout import Holdout
@@ -59,11 +59,13 @@ def classify(
         design_folds(data.X, y, data.groups, folds, repeats, seed)  # Refuses before any writing.
     holdout = None if test is None else Holdout.of(test, data, scale_stated)
     study = _Study(data, holdout, folds, repeats, positive, seed, cluster)
-    blank = Classification(data.source, test and test.source, {}, holdout.notes if holdout else [])
+    test_source = None if test is None else test.source
+    blank = Classification(data.source, test_source, {}, holdout.notes if holdout else [])
 
     def settings() -> dict[str, Any]:
         return {
-            "models": {name: fingerprint(model) for name, model in chosen.items()},
+            "list of models": ", ".join(sorted(chosen)),
+            "models' settings": fingerprint([chosen[name] for name in sorted(chosen)]),
             "data": fingerprint(data.X),
             "labels": fingerprint(y),
             "groups": fingerprint(data.groups),
@@ -134,7 +136,7 @@ class _Study:
 
     def keep(self, name: str, model: Any, study: RunFolder, blank: Classification) -> Evaluation:
         """Score and fit one model in a run of its own, unless that run has finished."""
-        with RunFolder.open(study.sub(name), "classify", study.settings | {"models": name}) as run:
+        with RunFolder.open(study.sub(name), "classify", study.settings | {"model": name}) as run:
             if run.exists(CLASSIFICATION_FILE):
                 return load_classification(run.location).evaluations[name]
             evaluation, fitted = self.score(name, model, run.sub("folds"))

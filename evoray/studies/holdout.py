@@ -34,7 +34,8 @@ class Holdout:
             )
         classes, labels = pd.Index(np.unique(training.require_labels())), test.require_labels()
         record = TrainingRecord.of(training, [])
-        X, notes = test.X, []
+        X = test.X
+        notes: list[str] = []
         if test.kind == "table":
             any_model = SimpleNamespace(feature_names_in_=training.X.columns)
             X, notes = match_genes(any_model, record, test)

@@ -14,7 +14,7 @@ from evoray.cluster.actors import ActorGroup
 from evoray.errors import InputError, check_count
 from evoray.models.boosting.level import LevelModel, as_level
 from evoray.models.preprocessing.expression import ExpressionScaler
-from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.preprocessing.screening import strongest_genes
 from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
 from evoray.searchers.settings import check_between
 
@@ -51,7 +51,7 @@ class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
             `min_child_weight` would otherwise forbid every split.
 
     Attributes:
-        support_: The columns that the levels use.
+        support_: The columns that the levels use, strongest first.
         feature_importances_: Each column's share of the ranking's gain.
         boosters_: One for each level.
         level_shares_: The share of training samples on which each level is the most confident.
@@ -131,7 +131,8 @@ class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
     def get_support(self, indices: bool = False) -> np.ndarray:
         """The genes in use, as a mask or as column indices."""
         check_is_fitted(self)
-        return self.support_ if indices else np.isin(np.arange(self.n_features_in_), self.support_)
+        mask = np.isin(np.arange(self.n_features_in_), self.support_)
+        return np.flatnonzero(mask) if indices else mask
 
     def _check_settings(self) -> None:
         if not isinstance(self.levels, Sequence | np.ndarray) or not len(self.levels):
@@ -144,7 +145,8 @@ class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
     def _pick_genes(
         self, values: np.ndarray, codes: np.ndarray, weights: np.ndarray, seed: int
     ) -> None:
-        screened = screen_genes(values, codes, self.prefilter)
+        # With few samples many genes split equally well, and XGBoost takes the first of them.
+        screened = strongest_genes(values, codes, self.prefilter)
         ranking = LevelModel(as_level(self.ranking_level), seed, self.column_share, self.max_bin)
         booster = ranking.train(values[:, screened], codes, weights)
         gains = np.zeros(values.shape[1])

@@ -144,7 +144,7 @@ def advance_columns(
 
 @njit(cache=True, nogil=True)
 def _keep_largest(
-    rows: np.ndarray, values: np.ndarray, count: int, wanted: int, low: float, peak: float
+    rows: np.ndarray, values: np.ndarray, count: int, wanted: int, low: Any, peak: Any
 ) -> None:
     """Move the `wanted` largest entries to the front; of near ties, the first."""
     high, spare = peak * np.float32(2), wanted

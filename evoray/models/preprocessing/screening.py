@@ -6,16 +6,22 @@ from evoray.errors import check_count
 
 
 def screen_genes(standardised: np.ndarray, codes: np.ndarray, count: int | None) -> np.ndarray:
-    """The columns of the `count` strongest genes, in order of position; None keeps all that vary.
+    """The columns of `strongest_genes`, in order of position."""
+    return np.sort(strongest_genes(standardised, codes, count))
+
+
+def strongest_genes(standardised: np.ndarray, codes: np.ndarray, count: int | None) -> np.ndarray:
+    """The columns of up to `count` genes, strongest first; None gives all that vary, unranked.
 
     Classes take turns to pick by their own t statistic against the rest, so that one very distinct
     class cannot take every place. With two classes this is the F-test's order.
     """
     varying = np.flatnonzero(standardised.any(axis=0))
-    if count is None or check_count("prefilter", count) >= len(varying):
+    if count is None:
         return varying
+    check_count("prefilter", count)
     members = np.eye(codes.max() + 1)[:, codes]
     strength = np.abs(members @ standardised)[:, varying]
     turns = np.argsort(-strength, axis=1, kind="stable")[:, :count].T.ravel()
     firsts = np.sort(np.unique(turns, return_index=True)[1])
-    return np.sort(varying[turns[firsts[:count]]])
+    return varying[turns[firsts[:count]]]

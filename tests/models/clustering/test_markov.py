@@ -164,3 +164,13 @@ def test_actors_give_the_inline_clusters(local_ray):
     assert (clusters(graph, cluster="local") == clusters(graph, cluster="inline")).all()
     assert len(actor_states()) > before
     assert actors_end()
+
+
+def test_auto_moves_to_actors_when_the_rounds_grow_long(local_ray, monkeypatch):
+    # At this price the first round, of 9 flows a node, is too short for actors; the second is not.
+    monkeypatch.setattr("evoray.models.clustering.graph_clusters.SECONDS_PER_PRODUCT", 1e-5)
+    graph, before = random_graph(2000, 0.002, 0), len(actor_states())
+    clusters(graph, max_iter=1)
+    assert len(actor_states()) == before
+    assert (clusters(graph) == clusters(graph, cluster="inline")).all()
+    assert len(actor_states()) > before
