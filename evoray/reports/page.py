@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from evoray._version import __version__
 from evoray.reports import tables
 from evoray.reports.figures import HALF, data_url
+from evoray.storage import spreadsheets
 
 MAX_EMBEDDED_CSV = 150_000
 """Characters; a larger table is only in the run's folder, to keep the page easy to send."""
@@ -57,7 +58,7 @@ class Table:
 
     @cached_property
     def csv(self) -> str:
-        return tables.to_csv(self.frame)
+        return spreadsheets.to_csv(self.frame)
 
     @property
     def url(self) -> str | None:
@@ -68,8 +69,8 @@ class Table:
     @property
     def shown(self) -> list[list[tuple[str, bool]]]:
         """The header and first rows, each cell with whether it is a number."""
-        table = tables.flatten(self.frame.head(self.rows)).iloc[:, :MAX_COLUMNS]
-        numeric = tables.numeric_columns(table)
+        table = spreadsheets.flatten(self.frame.head(self.rows)).iloc[:, :MAX_COLUMNS]
+        numeric = spreadsheets.numeric_columns(table)
         header, *body = tables.cells(table)
         body = [[cell[:MAX_CELL] + "…" * (len(cell) > MAX_CELL) for cell in row] for row in body]
         return [list(zip(row, numeric, strict=True)) for row in [header, *body]]

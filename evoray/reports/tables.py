@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown, LaTeX and terminal text, in which a user's text stays text."""
+"""Tables as Markdown, LaTeX and terminal text, in which a user's text stays text."""
 
 import re
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# Spreadsheets evaluate a cell that starts like this; a signed number is harmless.
-_FORMULA = re.compile(r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r])")  # noqa: RUF001
+from evoray.storage.spreadsheets import flatten, numeric_columns
+from evoray.storage.spreadsheets import to_csv as to_csv
+
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&$~]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LATEX = str.maketrans(
@@ -22,18 +23,6 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-
-
-def to_csv(frame: pd.DataFrame) -> str:
-    """CSV at full precision. Text that a spreadsheet would run gets a leading apostrophe.
-
-    As in every format here, the index is written only if it has a name.
-    """
-    table = flatten(frame).rename(columns=_inert)
-    for position, numeric in enumerate(numeric_columns(table)):
-        if not numeric:
-            table.isetitem(position, table.iloc[:, position].map(_inert, na_action="ignore"))
-    return table.to_csv(index=False, lineterminator="\n")
 
 
 def to_markdown(frame: pd.DataFrame) -> str:
@@ -63,16 +52,6 @@ def to_text(frame: pd.DataFrame) -> str:
     sides = [">" if numeric else "<" for numeric in numeric_columns(table)]
     template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
     return "\n".join(template.format(*row).rstrip() for row in rows)
-
-
-def flatten(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with a named index moved into its columns."""
-    named = any(name is not None for name in frame.index.names)
-    return frame.reset_index(drop=not named, allow_duplicates=True)
-
-
-def numeric_columns(table: pd.DataFrame) -> list[bool]:
-    return [dtype.kind in "iuf" for dtype in table.dtypes]
 
 
 def cells(table: pd.DataFrame) -> list[list[str]]:
@@ -108,13 +87,3 @@ def display(value: Any) -> str:
 
 def one_line(text: Any) -> str:
     return _CONTROL.sub(" ", str(text))
-
-
-def _inert(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, int | float | np.number):
-        return value
-    text = str(value)
-    # A lone carriage return is not quoted by the CSV writer, and would start a new row.
-    return ("'" + text if _FORMULA.match(text) else text).replace("\r", " ")

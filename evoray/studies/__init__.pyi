@@ -12,8 +12,12 @@ from .evaluation import evaluate as evaluate
 from .evaluation_result import Evaluation as Evaluation
 from .evaluation_result import load_evaluation as load_evaluation
 from .gene_problem import GeneSelection as GeneSelection
+from .panel_export import panel_table as panel_table
 from .panel_result import PanelStudy as PanelStudy
 from .panel_result import load_panel_study as load_panel_study
 from .panel_study import study_panel as study_panel
+from .prediction import Prediction as Prediction
+from .prediction import Predictor as Predictor
+from .prediction import predict as predict
 from .problems import Problem as Problem
 from .problems import bbob as bbob
