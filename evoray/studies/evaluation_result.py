@@ -87,8 +87,9 @@ class Evaluation:
         """ROC points of all repeats, for the positive class or else each against the rest."""
         rows = []
         for index, name in enumerate(self.classes):
-            if self.class_scores is not None and self.positive in (None, name):
-                member = np.tile(self.truth == index, self.repeats)
+            member = np.tile(self.truth == index, self.repeats)
+            shown = self.positive in (None, name) and 0 < member.sum() < len(member)
+            if shown and self.class_scores is not None:
                 false, true, _ = roc_curve(member, self.class_scores[..., index].ravel())
                 rows += [(name, *point) for point in zip(false, true, strict=True)]
         return pd.DataFrame(rows, columns=["class", "false_positive_rate", "true_positive_rate"])

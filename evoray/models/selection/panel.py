@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evoray.cluster import when_it_pays
 from evoray.errors import InputError, check_count
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import COUNT_OFFSET, ExpressionScaler
 from evoray.models.selection.calibration import held_out_trust
 from evoray.models.selection.class_model import ClassModel, ClassModeller
 from evoray.models.validation import (
@@ -179,7 +179,7 @@ def _modeller(scaler: ExpressionScaler, scaled: np.ndarray, codes: np.ndarray) -
     ordinary = scaler.varying_
     if scaler.scale_ == "counts":
         # Most rows of a count table are genes that are hardly expressed.
-        expressed = ordinary & (scaler.mean_ > np.log2(2 * scaler.offset_))
+        expressed = ordinary & (scaler.mean_ > np.log2(2 * COUNT_OFFSET))
         ordinary = expressed if expressed.any() else ordinary
     return ClassModeller(scaled, codes, units, ordinary)
 
