@@ -40,7 +40,7 @@ def test_a_run_folder_becomes_a_stored_study(tmp_path):
 
 def test_optuna_finds_the_same_best_under_constraints():
     box = er.Box([0, 0], [1, 1])
-    result = er.minimize(np.sum, box, "de", 60, seed=0, constraints=lambda x: 0.5 - x[0])
+    result = er.minimize(np.sum, box, "random", 60, seed=0, constraints=lambda x: 0.5 - x[0])
     assert result.values.min() < result.value == to_optuna(result).best_value
 
 

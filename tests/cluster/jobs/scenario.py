@@ -116,7 +116,7 @@ def test_select_gives_the_local_result(cli, tmp_path):
 
 def test_a_job_is_fetched_running_stopped_and_resumed_without_repeats(head, project, tmp_path):
     client, calls = JobClient(ADDRESS), tmp_path / "calls"
-    command = [*SEARCH, "--budget", "200", "--out", "run"]
+    command = [*SEARCH, "--budget", "600", "--out", "run"]
     job = client.submit(command, env={"PAUSE": "0.3"})
     with pytest.raises(er.InputError, match="still writing"):
         client.submit(command)
@@ -125,22 +125,22 @@ def test_a_job_is_fetched_running_stopped_and_resumed_without_repeats(head, proj
     running = er.load_run(job.fetch()).evaluations
     assert job.stop().state == "stopped" and "interrupted" in job.logs()
     stopped = er.load_run(job.fetch()).evaluations
-    assert running <= stopped < 200 and stopped > 0
+    assert running <= stopped < 600 and stopped > 0
 
     # As on a new cluster, only the fetched copy is left.
     shutil.rmtree(job.status().run)
     again = client.submit(["resume", "run"], env={"CALLS": str(calls)})
     assert again.wait().state == "succeeded", again.logs()
-    pd.testing.assert_frame_equal(er.load_run(again.fetch()).history, local_history(200))
-    assert len(calls.read_text()) <= 200 - stopped
+    pd.testing.assert_frame_equal(er.load_run(again.fetch()).history, local_history(600))
+    assert len(calls.read_text()) <= 600 - stopped
 
-    evoray("resume", "run", "--budget", "230", "--cluster", "inline")
-    assert er.load_run("run").evaluations == 230
+    evoray("resume", "run", "--budget", "630", "--cluster", "inline")
+    assert er.load_run("run").evaluations == 630
     with pytest.raises(er.EvorayError, match="evaluations that the cluster's copy lacks"):
         again.fetch()
 
 
-def test_requirements_are_installed_and_the_heads_run_is_resumed(project):
+def test_requirements_are_installed_and_the_head_keeps_the_run(project):
     with zipfile.ZipFile("tiny-1.0-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny.py", "def loss(point):\n    return point['a']\n")
         wheel.writestr(

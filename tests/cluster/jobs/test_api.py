@@ -1,5 +1,6 @@
 """What a real head of the right version cannot show, against a small server on loopback."""
 
+import ipaddress
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -60,6 +61,12 @@ def test_only_a_ray_that_asks_for_the_token_gets_it(cli, server):
 def test_a_typing_mistake_is_found_before_any_request(cli, server, arguments, message):
     done = cli("submit", server.address, "--", *arguments)
     assert done.status == 2 and message in done.err and not server.tokens
+
+
+def test_plain_http_is_refused_where_the_address_counts_as_public(cli, server, monkeypatch):
+    monkeypatch.setattr(ipaddress.IPv4Address, "is_global", True)
+    done = cli("jobs", "list", server.address)
+    assert done.status == 2 and "ssh -L" in done.err and not server.tokens
 
 
 def test_addresses():
