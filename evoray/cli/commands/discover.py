@@ -74,3 +74,5 @@ def _print_result(result: "Discovery") -> None:
     print(f"\n{to_text(table.round(2))}")
     if result.n_clusters > SHOWN_CLUSTERS:
         print(f"and {result.n_clusters - SHOWN_CLUSTERS:,} more; --out or --json lists them all")
+    elif result.n_clusters == 1:
+        print("A higher --inflation gives finer clusters.")
