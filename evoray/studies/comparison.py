@@ -131,9 +131,11 @@ def _distinct(what: str, named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
 def _open(run_dir: Any, plan: Comparison, contenders: dict, factories: list[Factory]) -> Any:
     if run_dir is None:
         return nullcontext()
-    searchers = {name: fingerprint(identify(searcher)) for name, searcher in contenders.items()}
+    searchers = {name: fingerprint(identify((name, each))) for name, each in contenders.items()}
     problems = {
-        entry.name: fingerprint(identify(factory), as_space(build(factory, 0, 0).space).describe())
+        entry.name: fingerprint(
+            identify((entry.name, factory)), as_space(build(factory, 0, 0).space).describe()
+        )
         for entry, factory in zip(plan.entries, factories, strict=True)
     }
     settings = {

@@ -207,10 +207,15 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        shape = f"{len(self.searchers)} searchers x {len(self.entries)} problems"
+        counts = {
+            "searcher": len(self.searchers),
+            "problem": len(self.entries),
+            "repeat": self.repeats,
+        }
+        shape = " x ".join(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
         tables = (t for t in (self.ranks, self.telling_tests) if len(t))
         texts = (table.to_string(index=False, float_format="{:.3g}".format) for table in tables)
-        return "\n\n".join([f"Comparison of {shape} x {self.repeats} repeats", *texts, *self.notes])
+        return "\n\n".join([f"Comparison of {shape}", *texts, *self.notes])
 
     def _run_table(self, *fields: str) -> pd.DataFrame:
         rows = [

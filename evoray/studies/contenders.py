@@ -3,12 +3,15 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from numbers import Real
 from typing import Any
 
 from evoray.errors import InputError
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
 from evoray.storage.fingerprints import label
+from evoray.studies.foreign import SIGNATURE
 
 Contender = Searcher | Callable[..., object]
 
@@ -31,16 +34,27 @@ def name_of(function: Any) -> str:
 
 
 def describe(thing: Any, defaults: bool = True) -> str:
-    """A name that is the same in every process, with a dataclass's settings."""
-    if not dataclasses.is_dataclass(thing):
-        return name_of(thing)
-    settings = [
-        f"{field.name}={label(value)}"
-        for field in dataclasses.fields(thing)
-        for value in [getattr(thing, field.name)]
-        if field.repr and (defaults or repr(value) != repr(field.default))
+    """A name that is the same in every process, with the settings that can be seen."""
+    settings = ", ".join(f"{name}={label(value)}" for name, value in _settings(thing, defaults))
+    name = type(thing).__name__ if dataclasses.is_dataclass(thing) else name_of(thing)
+    return name + (f"({settings})" if settings else "")
+
+
+def _settings(thing: Any, defaults: bool) -> Iterable[tuple[str, Any]]:
+    if dataclasses.is_dataclass(thing):
+        return [
+            (field.name, value)
+            for field in dataclasses.fields(thing)
+            for value in [getattr(thing, field.name)]
+            if field.repr and (defaults or repr(value) != repr(field.default))
+        ]
+    # A plain object's attributes may change as it runs, so they stay out of its name.
+    attributes = getattr(thing, "__dict__", {}) if defaults else {}
+    return [
+        (name, value)
+        for name, value in (thing.keywords if isinstance(thing, partial) else attributes).items()
+        if isinstance(value, Real | str) and not name.startswith("_")
     ]
-    return type(thing).__name__ + (f"({', '.join(settings)})" if settings else "")
 
 
 def _ready(searcher: Any) -> Contender:
@@ -49,7 +63,5 @@ def _ready(searcher: Any) -> Contender:
     try:
         inspect.signature(searcher).bind(*range(5))
     except TypeError as error:
-        raise InputError(
-            f"to be compared, {describe(searcher)} must take (func, lower, upper, budget, seed)"
-        ) from error
+        raise InputError(f"to be compared, {describe(searcher)} must take {SIGNATURE}") from error
     return searcher

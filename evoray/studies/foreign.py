@@ -15,11 +15,13 @@ from evoray.errors import InputError, ObjectiveError
 from evoray.search.base import row_keys
 from evoray.search.engine import HOPELESS_AFTER
 from evoray.search.history import History
-from evoray.search.objective import Objective, explain
+from evoray.search.objective import Objective
 from evoray.search.population import FRUITLESS_POINTS
 from evoray.search.settings import Settings
 from evoray.search.spaces import Box
+from evoray.studies.blame import accusation
 
+SIGNATURE = "(func, lower, upper, budget, seed)"
 STALE_POINTS = 1000
 """After this many cached points in a row, the optimizer is started again."""
 
@@ -61,7 +63,8 @@ class Allowance:
             except Exception as error:
                 # Compiled libraries turn `_Stop` into an error of their own.
                 if not self._stopping:
-                    raise InputError(f"the optimizer raised {explain(error)}") from error
+                    hint = "" if self._proposed else f"; it is called as run{SIGNATURE}"
+                    raise InputError(accusation("the optimizer", error) + hint) from error
             if self._proposed == proposed:
                 if history.admitted:
                     break  # What is left is less than it can use, such as a whole generation.

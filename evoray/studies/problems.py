@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from evoray.errors import InputError, check_count, import_extra
 from evoray.search.spaces import Box
+from evoray.studies.blame import blaming
 
 BBOB_FUNCTIONS = range(1, 25)
 MAX_BBOB_DIM = 1000
@@ -38,6 +39,8 @@ class Problem:
     def __post_init__(self) -> None:
         if not callable(self.objective):
             raise InputError(f"a problem's objective must be a function, not {self.objective!r}")
+        if not (self.judge is None or callable(self.judge)):
+            raise InputError(f"a judge is a function of the best point, not {self.judge!r:.80}")
         if self.judged_by in ("value", "error"):
             raise InputError(f"judged_by needs a name of its own, not {self.judged_by!r}")
         if self.optimum is not None:
@@ -110,15 +113,17 @@ def _several(numbers: Any) -> tuple:
 
 
 def as_factories(problems: Any) -> list[tuple[str | None, Factory]]:
-    """Problems with the names that the user gave them, from one problem, a list or a dict."""
+    """Problems with the names that the user gave them, from one problem, a dict or nested lists."""
     if isinstance(problems, Mapping):
         return [(str(name), _as_factory(problem)) for name, problem in problems.items()]
-    alone = isinstance(problems, str) or not isinstance(problems, Iterable) or _is_pair(problems)
-    return [(None, _as_factory(problem)) for problem in ([problems] if alone else problems)]
+    is_data = isinstance(problems, str) or hasattr(problems, "shape")
+    if isinstance(problems, Iterable) and not (is_data or _is_pair(problems)):
+        return [named for problem in problems for named in as_factories(problem)]
+    return [(None, _as_factory(problems))]
 
 
 def _is_pair(problem: Any) -> bool:
-    return isinstance(problem, tuple) and len(problem) == 2 and callable(problem[0])
+    return isinstance(problem, tuple | list) and len(problem) == 2 and callable(problem[0])
 
 
 def _as_factory(problem: Any) -> Factory:
@@ -127,13 +132,14 @@ def _as_factory(problem: Any) -> Factory:
     if not isinstance(problem, Factory):
         raise InputError(
             "a problem must be an (objective, space) pair, a Problem, a GeneSelection or one of "
-            f"er.studies.bbob(), not {problem!r}"
+            f"er.studies.bbob(), not {problem!r:.80}"
         )
     return problem
 
 
 def build(factory: Factory, repeat: int, seed: int) -> Problem:
-    problem = factory.build(repeat, seed)
+    with blaming(f"{type(factory).__name__}.build"):
+        problem = factory.build(repeat, seed)
     if not isinstance(problem, Problem):
         raise InputError(f"{type(factory).__name__}.build must return a Problem, not {problem!r}")
     return problem

@@ -15,6 +15,7 @@ from evoray.search.result import Result
 from evoray.search.settings import Settings
 from evoray.searchers.protocol import Searcher
 from evoray.studies.anytime import ERROR_TARGETS, Trace
+from evoray.studies.blame import blaming
 from evoray.studies.comparison_parts import Entry, Run
 from evoray.studies.contenders import Contender
 from evoray.studies.foreign import Allowance, evaluate_batch
@@ -70,7 +71,8 @@ def _search(contender: Contender, problem: Problem, budget: int, seed: int) -> H
     while not engine.stopped:
         try:
             engine.commit()
-            batches = engine.propose()
+            with blaming("the searcher"):
+                batches = engine.propose()
         except ObjectiveError:  # Nothing gave a value; the history says why.
             break
         for first, points in batches:
@@ -92,5 +94,10 @@ def _scored(problem: Problem, history: History, seed: int, seconds: float) -> Ru
         if sign * (value - problem.optimum) < -1e-3 * max(1, abs(problem.optimum)):
             raise InputError(f"it found {value:g}, which beats the optimum {problem.optimum:g}")
     elif problem.judge is not None and result.feasible:
-        score = float(problem.judge(result.best))
+        with blaming("the judge"):
+            verdict = problem.judge(result.best)
+        try:
+            score = float(verdict)
+        except (TypeError, ValueError):
+            raise InputError(f"the judge must return a number, not {verdict!r:.80}") from None
     return Run(seed, value, score, result.evaluations, result.failures, seconds, Trace.of(losses))

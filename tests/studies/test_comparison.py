@@ -1,6 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import differential_evolution
 
 import evoray as er
 from evoray.errors import InputError, ObjectiveError, StorageError
@@ -174,3 +177,49 @@ def test_ray_gives_the_same_tables(local_ray):
     problems = [*bbob([1, 10, 21], dim=4), (lambda x: np.abs(x).sum(), BOX)]
     study = ["pso", "cmaes", own], problems, 200, 3
     assert_same_tables(compare(*study, cluster="local"), compare(*study))
+
+
+class Sampling:
+    def __init__(self, batch):
+        self.batch = batch
+
+    def run(self, task):
+        while True:
+            yield task.first_points(12 // self.batch)
+
+
+class Unbuildable:
+    def build(self, repeat, seed):
+        raise KeyError("no such data")
+
+
+def test_settings_show_for_plain_objects_and_partial_functions():
+    def strided(func, lower, upper, budget, seed, share):
+        func(lower + share * (upper - lower))
+
+    searchers = [Sampling(3), partial(strided, share=0.1), partial(strided, share=0.6)]
+    result = compare(searchers, (sphere, BOX), 5, 1)
+    assert result.searchers == ["Sampling", "strided(share=0.1)", "strided(share=0.6)"]
+    assert result.settings["settings"][0] == "Sampling(batch=3)"
+    assert repr(result).startswith("Comparison of 3 searchers x 1 problem x 1 repeat\n")
+
+
+def test_own_problems_and_a_suite_can_share_a_list():
+    result = compare("random", [[sphere, BOX], bbob([1, 2], 2)], 5, 1)
+    assert [name.split()[0] for name in result.problems["problem"]] == ["sphere", "f1", "f2"]
+
+
+@pytest.mark.parametrize(
+    ("searcher", "problem", "message"),
+    [
+        (Sampling(0), (sphere, BOX), r"searcher raised ZeroDiv.*\(test_comparison.py, line \d+\)"),
+        ("de", Problem(sphere, BOX, judge=lambda x: x[9]), "de on sphere: the judge raised Index"),
+        ("de", Problem(sphere, BOX, judge=lambda x: None), "judge must return a number, not None"),
+        ("de", Unbuildable(), r"Unbuildable.build raised KeyError.*test_comparison.py"),
+        (differential_evolution, (sphere, BOX), r"called as run\(func, lower, upper"),
+        (lambda func, *rest: func([0] * 3) + "", (sphere, BOX), r"test_comparison.py, line \d+\)$"),
+    ],
+)
+def test_an_error_in_the_users_code_names_the_part_and_the_line(searcher, problem, message):
+    with pytest.raises(InputError, match=message):
+        compare([searcher], problem, 10, 1)
