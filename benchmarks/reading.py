@@ -20,7 +20,7 @@ Made-up log intensities with five decimals, from a file in the page cache to a s
 matrix, with the values checked equal. evoray's time includes finding the delimiter, header,
 orientation, labels and scale; on small tables with genes in rows, those checks cost more than
 the parsing. Best of three, or one run where a run takes seconds. The second table counts imports,
-in a new process, where loading numba outweighs the gain with genes in rows. Neither counts
+in a new process. Neither counts
 compiling the parser, about 2 s once after installing.
 """
 CASES = [

@@ -46,6 +46,9 @@ class DataSource:
     exclude: Annotated[
         str | None, _option("FILE|A,B*", "Probes or columns to drop: a file, or names with *.")
     ] = None
+    keep: Annotated[
+        str | None, _option("FILE|A,B", "Clinical variables, such as age, to use beside the genes.")
+    ] = None
     sheet: Annotated[str | None, _option("NAME", "An Excel sheet, or an h5ad layer.")] = None
     decimal: Annotated[
         str | None, _option(".|,", "The decimal mark, where the numbers leave it open.")
@@ -63,6 +66,15 @@ class DataSource:
         for note in dataset.notes:
             log.warning(note)
         return dataset
+
+
+def tell_new(notes: list[str], *read: "Dataset | None") -> None:
+    """Print a study's notes, apart from those that reading its data has printed."""
+    from evoray.progress import log
+
+    for note in notes:
+        if not any(data and note in data.notes for data in read):
+            log.warning(note)
 
 
 def reads_data(command: Callable[..., Any]) -> Callable[..., Any]:

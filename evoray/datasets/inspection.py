@@ -13,8 +13,7 @@ from evoray.datasets.dataset import Dataset, class_columns
 OUTLIER_RATIO, OUTLIER_SCORE = 1.5, 5
 FEWEST_FOR_OUTLIERS = 6
 GAPPY_SHARE = 0.2
-# Beyond this, comparing every pair takes more than about ten seconds.
-MOST_COMPARED = 20_000
+DUPLICATE_STEP = 0.5
 
 
 def inspect(data: Dataset) -> dict[str, Any]:
@@ -59,13 +58,12 @@ def _table(data: Dataset) -> dict[str, Any]:
 
 def _odd_samples(values: np.ndarray, samples: pd.Index) -> tuple[Any, Any]:
     """Sets of samples that are one, and the samples far from all others; None if too many."""
-    if len(values) > MOST_COMPARED:
+    if len(values) > similarity.MOST_COMPARED:
         return None, None
     telling = values[:, similarity.telling_genes(values)]
     rows = similarity.profiles(telling, telling)
-    positions, distances = similarity.nearest(rows, rows, min(4, len(rows)))
-    first, place = np.nonzero(distances < similarity.copy_distance(rows))
-    duplicates = _joined(samples, first, positions[first, place])
+    distances = similarity.nearest(rows, rows, min(4, len(rows)))[1]
+    duplicates = _equal(similarity.replicate_sets(telling, DUPLICATE_STEP).tolist(), samples)
     if not duplicates and values.shape[1] >= similarity.FEWEST_GENES_TO_RANK:
         # So many copies that they are the usual distance.
         duplicates = _equal([row.tobytes() for row in telling], samples)
@@ -76,14 +74,6 @@ def _odd_samples(values: np.ndarray, samples: pd.Index) -> tuple[Any, Any]:
     deviation = 1.4826 * np.median(abs(apart - usual))
     limit = max(OUTLIER_RATIO * usual, usual + OUTLIER_SCORE * deviation, 1e-4)
     return duplicates, samples[apart > limit].tolist()
-
-
-def _joined(samples: pd.Index, first: np.ndarray, second: np.ndarray) -> list[list[str]]:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    pairs = coo_array((np.ones(len(first)), (first, second)), (len(samples),) * 2)
-    return _equal(connected_components(pairs, directed=False)[1].tolist(), samples)
 
 
 def _equal(keys: list[Any], samples: pd.Index) -> list[list[str]]:

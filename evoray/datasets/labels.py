@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from evoray.datasets.names import (
     loosened,
     matching,
     simplified,
+    stems,
     text_index,
 )
 from evoray.datasets.request import Request
@@ -26,7 +28,7 @@ from evoray.datasets.sheets import read_sheet, split_sheet_name, with_header_as_
 from evoray.errors import InputError
 
 # Fewer than for values: "none", "null" and "-" are classes in real studies.
-NO_LABEL = ["", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "?"]
+NO_LABEL = ["", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "?", "--", "[not available]"]
 
 
 def read_labels(source: Any) -> pd.DataFrame | list[str] | None:
@@ -59,28 +61,12 @@ def label_samples(
         added = pd.DataFrame({"label": labels}, data.X.index, dtype="str")
     data = _drop_unusable(data, request)
     if isinstance(labels, pd.DataFrame):
-        added = _match_sheet(data, labels)
+        added = _match_sheet(data, labels, request)
     if added is not None:
         own = data.sample_info.drop(columns=added.columns, errors="ignore")
         data = replace(data, y=None, sample_info=pd.concat([added.loc[own.index], own], axis=1))
     data = _choose_target(data, request, None if added is None else added.columns)
-    return _drop_recoded_labels(_keep_classes(data, classes, keep_unlabelled))
-
-
-def _drop_recoded_labels(data: Dataset) -> Dataset:
-    """A column such as `label_code`, with one number a class, would give the answer away."""
-    if data.y is None or data.kind != "table":
-        return data
-    target = re.escape(simplified([data.y.name])[0]) or "label"
-    named = data.X.columns[matching(simplified(data.X.columns), f".*(label|class|{target}).*")]
-    if not 0 < len(named) < min(data.X.shape[1], 20):
-        return data
-    by_class = data.X[named].groupby(data.y).nunique()
-    codes = named[(by_class.max() == 1) & (data.X[named].nunique() == len(by_class))]
-    if len(by_class) < 2 or not len(codes):
-        return data
-    data = replace(data, X=data.X.drop(columns=codes))
-    return data.noting(f"left out {listed(codes)}, which is the label again, as numbers")
+    return _keep_classes(data, classes, keep_unlabelled)
 
 
 def _drop_unusable(data: Dataset, request: Request) -> Dataset:
@@ -97,19 +83,20 @@ def _drop_unusable(data: Dataset, request: Request) -> Dataset:
     return data.subset(kept)
 
 
-def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
+def _match_sheet(data: Dataset, sheet: pd.DataFrame, request: Request) -> pd.DataFrame:
     """The sheet's row for each sample, through the pair of id columns that share the most."""
     samples, info = data.X.index, data.sample_info
     own_ids = [samples, *(pd.Index(info[name]) for name in info if info[name].is_unique)]
-    pairs = [(ids, key) for ids in own_ids for key in range(sheet.shape[1])]
 
     def shared(pair: tuple[pd.Index, int]) -> tuple[int, int]:
         ids, keys = pair[0], pd.Index(sheet.iloc[:, pair[1]])
-        if 2 * keys.nunique() <= len(keys) and len(keys) > len(ids) / 2:
+        if 2 * keys.nunique() <= min(len(keys), len(ids)) and len(keys) > len(ids) / 2:
             return 0, 0  # Classes such as 1 and 2 are not ids, even where samples are numbered.
         return loosened(ids).isin(loosened(keys)).sum(), ids.isin(keys).sum()
 
-    ids, key = max(pairs, key=shared)
+    ids, key = max(product(own_ids, range(sheet.shape[1])), key=shared)
+    if not shared((ids, key))[0]:
+        ids, key = max(product([samples, *stems(samples)], range(sheet.shape[1])), key=shared)
     loose, exact = shared((ids, key))
     if samples.name == ROW_NUMBER and (not loose or (ids is samples and exact < len(samples))):
         return _match_in_order(data, sheet)
@@ -120,7 +107,7 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     if loosened(sheet.columns)[key] in loosened(ids):
         sheet = with_header_as_row(sheet)
-    sheet = sheet[sheet.iloc[:, key] != ""].drop_duplicates()
+    sheet = _without_lanes(sheet[sheet.iloc[:, key] != ""], key, request).drop_duplicates()
     written = keys = pd.Index(sheet.iloc[:, key])
     if loose > exact and loosened(ids).is_unique:
         ids, keys = loosened(ids), loosened(keys)
@@ -134,6 +121,17 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     rest = sheet.drop(columns=sheet.columns[key]).set_axis(keys)[~unused]
     return rest.reindex(ids, fill_value="").set_axis(samples)
+
+
+def _without_lanes(sheet: pd.DataFrame, key: int, request: Request) -> pd.DataFrame:
+    """A sequencing sheet has a row a lane: blank what differs between them and is not wanted."""
+    if request.target is None or sheet.iloc[:, key].is_unique:
+        return sheet
+    varies = sheet.groupby(sheet.iloc[:, key].to_numpy()).nunique().max() > 1
+    wanted = {find_name(sheet.columns, name) for name in (request.target, request.groups)} - {None}
+    return sheet.assign(
+        **{name: "" for at, name in enumerate(sheet) if varies[name] and at not in wanted}
+    )
 
 
 def _match_in_order(data: Dataset, sheet: pd.DataFrame) -> pd.DataFrame:

@@ -14,12 +14,15 @@ import pyarrow.compute as pc
 LABEL = "labels?|class(es|label)?"
 _ID = "ids?|names?|no|nr|number|ref|barcode|accession"
 SAMPLE_ID = f"(sample|specimen|array)s?({_ID})?|geoaccession|barcode|cell(id|barcode)"
-PATIENT_ID = f"(patient|subject|case|donor|individual)s?({_ID})?"
+PATIENT_ID = f"(patient|subject|case|donor|individual|participant|animal|mouse)s?({_ID})?"
 GENE_ID = (
     f"(ens|ensembl|entrez|hgnc|hugo)?(gene|probe|probeset|feature|transcript|protein)s?({_ID})?"
     "|idref|(gene|hgnc|hugo)?symbols?|ensembl(id)?|entrez(id)?|geneaccessionnumber"
 )
 ANY_ID = f"|{SAMPLE_ID}|{PATIENT_ID}|{GENE_ID}|ids?|names?|index|row(id|names?)?|unnamed0"
+# Patterns for ids as they are written.
+GENE_LIKE = r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d+_P\d+|cg\d{8}|[NX][MR]_\d+.*"
+SAMPLE_LIKE = r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|GTEX[-.].+|(?i:sample|patient)[ _.-]?\d+|.+\.bam"
 # Best first.
 GENE_NAME = (
     "(gene|hgnc|hugo|prgene)?symbols?",
@@ -40,6 +43,21 @@ def loosened(ids: pd.Index) -> pd.Index:
     ids = ids.str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", regex=True)  # Ensembl's version
     dotted = ids.str.lower().str.replace(r"[ \-/:+()]", ".", regex=True)
     return dotted.str.replace(r"^x?0*(\d)", r"\1", regex=True)
+
+
+def stems(ids: pd.Index) -> list[pd.Index]:
+    """Ways to cut file names and barcodes down to the ids that a sample sheet would use."""
+    # Endings that all share, such as .bam and _Aligned.out.bam, go first, and then the folders.
+    endings = [ids[0][mark.start() :] for mark in re.finditer(r"[._/\\-]", ids[0])]
+    trimmed = [
+        ids.str.removesuffix(ending).str.replace(r".*[/\\]", "", regex=True)
+        for ending in endings[-10:]
+        if ids.str.endswith(ending).all()
+    ]
+    accession = r"(GSM\d+|[SED]RR\d+|TCGA[-.]\w+[-.]\w+)"
+    barcode = r"(TCGA[-.]\w+[-.]\w+[-.]\d\d)"
+    found = [text_index(ids.str.extract(pattern, expand=False)) for pattern in (barcode, accession)]
+    return [stem for stem in (*trimmed, *found) if stem.is_unique and "" not in stem]
 
 
 def text_index(names: Any) -> pd.Index:

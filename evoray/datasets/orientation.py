@@ -9,19 +9,21 @@ from evoray.datasets.layout import Layout
 from evoray.datasets.matrices import ROW_NUMBER
 from evoray.datasets.names import (
     GENE_ID,
+    GENE_LIKE,
     LABEL,
     PATIENT_ID,
     SAMPLE_ID,
+    SAMPLE_LIKE,
     find_name,
+    loosened,
     matching,
     simplified,
+    text_index,
 )
 from evoray.datasets.request import Request
 from evoray.datasets.tokenizer import TEXT
 from evoray.errors import InputError
 
-GENE_LIKE = r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d+_P\d+|cg\d{8}|[NX][MR]_\d+.*"
-SAMPLE_LIKE = r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|GTEX[-.].+|(?i:sample|patient)[ _.-]?\d+|.+\.bam"
 HOUSEKEEPING = ["ACTB", "GAPDH", "TP53", "B2M", "MYC", "EGFR", "Actb", "Gapdh"]
 
 
@@ -61,7 +63,8 @@ def _signs(
         rows, columns = (names.isin(request.known_genes).sum() for names in (down, across))
         yield rows > 2 * columns, columns > 2 * rows
     if len(request.known_samples):
-        rows, columns = (names.isin(request.known_samples).mean() for names in (across, down))
+        known = loosened(text_index(request.known_samples))
+        rows, columns = (loosened(names[:2000]).isin(known).mean() for names in (across, down))
         yield rows > 2 * columns, columns > 2 * rows
     if request.sample_count:
         yield 0 <= len(across) - request.sample_count <= 2, len(down) == request.sample_count

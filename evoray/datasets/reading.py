@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evoray.datasets import downloads, networks
+from evoray.datasets.covariates import set_covariates_aside
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.delimited import read_cells
 from evoray.datasets.files import as_text, map_text, name_of, read_bytes
@@ -38,6 +39,7 @@ def read(
     genes_in: str | None = None,
     annotation: Any = None,
     exclude: str | Path | Iterable[str] | None = None,
+    keep: str | Path | Iterable[str] | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
     format: str | None = None,
@@ -57,10 +59,11 @@ def read(
         genes_in: "rows" or "columns". Detected if the table leaves no doubt.
         annotation: A table of probes and gene names, for `gene_names`.
         exclude: Probes, columns or samples to drop: a file or names, with `*` for anything.
+        keep: Columns to use as genes though they look like clinical variables.
         sheet: The sheet of a workbook, or the layer of an h5ad file.
         decimal: "." or ",", for numbers such as 1,234 that could mean either.
         format: One of `FORMATS`. Detected from the content if not given.
-        known_genes: Genes that the table should hold, which show how it lies.
+        known_genes: Genes that the table should hold, which show how it lies and are kept.
         keep_unlabelled: Keep samples that have no label, with NaN in `y`.
     """
     if format not in (None, *FORMATS):
@@ -74,7 +77,7 @@ def read(
             target = download.target if target is None and labels is None else target
         path, named_sheet = split_sheet_name(path)
         sheet = sheet or named_sheet
-    given = read_labels(labels)
+    given, kept = read_labels(labels), read_names(keep)
     request = Request(
         name,
         None if target is None else str(target),
@@ -100,10 +103,13 @@ def read(
         data = _annotate(data, annotation, request)
     if exclude is not None and not request.exclusions.met:
         raise InputError(f"--exclude is no file, or names nothing in {name}: {listed(excluded)}")
+    if absent := [column for column in kept if column not in data.X]:
+        raise InputError(f"--keep names {listed(absent)}: not among the measurements of {name}")
+    if data.kind == "table":
+        data = set_covariates_aside(data, [*known_genes, *kept])
+        data = replace(data, scale=scale or detect_scale(data.X))
     if groups is not None:
         data = replace(data, groups=find_groups(data, groups))
-    if data.kind == "table":
-        data = replace(data, scale=scale or detect_scale(data.X))
     return data
 
 

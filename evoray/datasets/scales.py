@@ -44,7 +44,18 @@ def detect_scale(values: Any) -> str:
         return "other" if _has_mixed_units(matrix) else "intensities"
     # Rounded intensities have a floor, where they pile up; counts run down to zero.
     reaches_zero = least == 0 or (least < 10 and low > least)
-    return "counts" if whole and reaches_zero else "intensities"
+    counted = (whole and reaches_zero) or _are_estimated_counts(seen, matrix.shape[1])
+    return "counts" if counted else "intensities"
+
+
+def _are_estimated_counts(seen: np.ndarray, genes: int) -> bool:
+    """Salmon and RSEM split only the reads that fit several genes, so many counts stay whole.
+
+    Once rescaled none does, but they add up to more than TPM or FPKM can.
+    """
+    positive = seen[seen > 0]
+    often_whole = (positive == np.rint(positive)).mean() > 0.3
+    return len(positive) < 0.99 * len(seen) and (often_whole or seen.mean() * genes > 3e6)
 
 
 def _some_finite_values(matrix: np.ndarray) -> np.ndarray:

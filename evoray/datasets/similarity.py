@@ -9,6 +9,10 @@ FEWEST_GENES = 3
 # A copy is this close, as a share of the usual distance between neighbouring samples.
 # With few genes, different samples come close by chance, so only rounding is allowed for.
 COPY_DISTANCE, COPY_DISTANCE_FEW_GENES = 0.35, 0.01
+# A set of replicates ends where the next neighbour is much farther off than the last.
+MOST_REPLICATES, FEWEST_GENES_FOR_REPLICATES = 10, 10
+# Beyond this, comparing every pair takes more than about ten seconds.
+MOST_COMPARED = 20_000
 BLOCK = 1024
 
 
@@ -51,6 +55,36 @@ def copy_distance(known: np.ndarray) -> float:
     usual = float(np.median(nearest(known[:: 1 + len(known) // 200], known, 3)[1][:, 2]))
     ranked = known.shape[1] >= FEWEST_GENES_TO_RANK
     return 0.0 if usual < 1e-4 else usual * (COPY_DISTANCE if ranked else COPY_DISTANCE_FEW_GENES)
+
+
+def replicate_sets(values: np.ndarray, step: float) -> np.ndarray:
+    """A number a sample, shared by copies and replicates.
+
+    Replicates choose each other: for each, the farthest of them lies within `step` times the
+    distance to the next sample.
+    """
+    count, telling = len(values), values[:, telling_genes(values)]
+    if telling.shape[1] < FEWEST_GENES:
+        return np.arange(count)
+    rows = profiles(telling, telling)
+    positions, distances = nearest(rows, rows, min(MOST_REPLICATES + 1, count // 2 + 1))
+    close = distances < copy_distance(rows)
+    if telling.shape[1] >= FEWEST_GENES_FOR_REPLICATES:
+        steps = distances[:, :-1] < step * distances[:, 1:]
+        within = np.logical_or.accumulate(steps[:, ::-1], axis=1)[:, ::-1]
+        chosen = np.where(within, positions[:, :-1], -1)
+        close[:, :-1] |= within & (chosen[chosen] == np.arange(count)[:, None, None]).any(axis=2)
+    first, place = np.nonzero(close)
+    return linked_sets(count, first, positions[first, place])
+
+
+def linked_sets(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A number for each of `count` items, shared by those that pairs connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    pairs = coo_array((np.ones(len(first)), (first, second)), (count, count))
+    return connected_components(pairs, directed=False)[1]
 
 
 def find_copies(values: np.ndarray, reference: np.ndarray) -> np.ndarray:

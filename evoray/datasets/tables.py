@@ -29,8 +29,12 @@ ABOUT_SAMPLES = f"{LABEL}|{SAMPLE_ID}|{PATIENT_ID}|id|index|unnamed0|batch|group
 ABOUT_GENES = (
     f"{GENE_ID}|id|index|unnamed0|chr|chrom|chromosome|start|end|stop|strand|gweight"
     "|(gene|effective|transcript)?(length|width)|total|sum|mean|average|basemean"
-    "|logfc|log2foldchange|pvalue|padj|fdr"
+    "|logfc|log2foldchange|lfcse|stat|aveexpr|logcpm|padj|fdr|qvalue|.*pval(ue)?|.*detection"
+    "|(start|end)(pos|position)|.*gccontent|.*(avgnbeads|beadstderr)"
 )
+# What limma and edgeR write beside logFC; elsewhere these may name samples.
+STATISTICS = "t|b|f|lr"
+MEASURED_GENE = f"{GENE_ID}|(target|assay|detector|analyte)(id|name)?|variable"
 SUMMARY = "(grand)?totals?|sum|mean|average"
 # The tallies that HTSeq and STAR write among the genes.
 UNASSIGNED_READS = "__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
@@ -43,6 +47,7 @@ def read_table(cells: Cells, request: Request) -> Dataset:
             f"{cells.name} has one column: a table needs commas, semicolons or tabs between cells"
         )
     is_text = _mostly_text(cells, layout.rows, layout.columns, axis=0)
+    _refuse_long_table(layout, is_text, request)
     id_column = _find_id_column(layout, is_text, request)
     if id_column is None:
         row_ids, corner = row_numbers(len(layout.rows)), ""
@@ -66,6 +71,29 @@ def read_table(cells: Cells, request: Request) -> Dataset:
             layout.notes.append("left out the first column, which numbers the rows")
     read = _genes_in_rows if genes_in == "rows" else _genes_in_columns
     return read(layout, row_ids, kept_rows, others, is_text, request)
+
+
+def _refuse_long_table(layout: Layout, is_text: np.ndarray, request: Request) -> None:
+    """With a row a measurement, each would pass for a sample or a gene of its own."""
+    simple = layout.simple_names
+    if len(simple) > 40:
+        return
+    if {"effectivelength", "numreads"} <= set(simple) or {"efflength", "estcounts"} <= set(simple):
+        raise InputError(
+            f"{request.name} quantifies one sample: join all samples' counts in one table first"
+        )
+    others = is_text & ~_named(layout.names, request) & ~matching(simple, LABEL)
+    for position in np.flatnonzero(others & matching(simple, MEASURED_GENE)):
+        genes = layout.column(position)
+        if genes.nunique() < 2 or genes.value_counts().median() < 4:
+            continue
+        for samples in map(layout.column, np.flatnonzero(is_text | matching(simple, ANY_ID))):
+            crossed = len(set(zip(genes, samples, strict=True))) / genes.nunique()
+            if crossed >= max(4, 0.9 * samples.nunique()):
+                raise InputError(
+                    f"{request.name} has a row for each sample and {layout.names[position]!r}: "
+                    "pivot it into a table of samples by genes"
+                )
 
 
 def _genes_in_columns(
@@ -107,7 +135,8 @@ def _genes_in_rows(
     request: Request,
 ) -> Dataset:
     cells = layout.cells
-    annotates = others & (is_text | matching(layout.simple_names, ABOUT_GENES))
+    about_genes = f"{ABOUT_GENES}|{STATISTICS}" if "logfc" in layout.simple_names else ABOUT_GENES
+    annotates = others & (is_text | matching(layout.simple_names, about_genes))
     samples = others & ~annotates
     columns = layout.columns[samples]
     if annotates.any():

@@ -4,8 +4,14 @@ General CSV readers keep one object a column, which is slow for 50,000 columns, 
 type for each. These kernels fill one matrix, and note how each cell was written.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
 import numpy as np
 from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # How a cell was written. Flags, so that one OR sums up a row or a column.
 EMPTY, GAP, WHOLE, POINT, COMMA, TEXT = 0, 1, 2, 4, 8, 16
@@ -28,8 +34,16 @@ _LOWER_CASE, _STRIDE = 32, 64
 # Unsigned positions spare numba its check for negative indices.
 _ONE, _TEN, _ZERO, _FULL = map(np.uint64, (1, 10, ord("0"), 10**18))
 
-# Nothing is allocated, so arrays need no reference counts, for which threads would contend.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+
+def kernel(function: Function) -> Function:
+    # Nothing is allocated, so arrays need no reference counts, for which threads would contend.
+    compiled = njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False)
+    # Before it loads a cached kernel, numba imports all that it can compile, SciPy included.
+    # These kernels call none of it, and the wait is longer than parsing 100 MB.
+    with suppress(AttributeError):
+        cache = compiled._cache
+        cache.load_overload = cache._load_overload
+    return compiled
 
 
 @kernel

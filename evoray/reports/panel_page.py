@@ -37,7 +37,11 @@ def panel_page(study: PanelStudy) -> Page:
         Table("sizes", "Accuracy against panel size", study.sizes, rows=0, wide=False),
         Table("heat_map", "Values of the heat map", _heat_table(study), rows=0, wide=False),
     ]
-    sections += [Section("Samples and data", tables), Section("Methods", [study.methods])]
+    notes = [f"Note: {note}." for note in study.notes]
+    sections += [
+        Section("Samples and data", [*notes, *tables]),
+        Section("Methods", [study.methods]),
+    ]
     source = f", from {study.source}" if study.source else ""
     return Page(
         f"A panel of {counted(len(study.genes), 'gene')}",

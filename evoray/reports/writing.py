@@ -10,6 +10,7 @@ from evoray.storage import RunFolder
 from evoray.storage.files import Files
 
 Location = str | os.PathLike[str]
+TABLE_LIST = ".report-tables"
 
 
 class _Kind(NamedTuple):
@@ -40,9 +41,21 @@ def write_report(run: Any, out: Location | None = None) -> str:
     if out is None and not isinstance(run, str | os.PathLike):
         raise InputError("name a folder for this result's report: write_report(result, out=...)")
     page, folder = _page(run), Files(run if out is None else out)
-    for name, text in page.files().items():
+    files = page.files()
+    # Only what an earlier report wrote is removed: the user may keep files of their own here.
+    for name in _earlier_tables(folder) - set(files):
+        folder.remove(name)
+    files[TABLE_LIST] = "".join(f"{name}\n" for name in files if name.startswith("tables/"))
+    for name, text in files.items():
         folder.write(name, text.encode(errors="replace"))
     return f"{folder.location.rstrip('/')}/report.html"
+
+
+def _earlier_tables(folder: Files) -> set[str]:
+    if not folder.exists(TABLE_LIST):
+        return set()
+    present = {f"tables/{name}" for name in folder.names("tables")}
+    return present.intersection(folder.read(TABLE_LIST).decode(errors="replace").splitlines())
 
 
 def to_html(run: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from evoray.cluster import limit_threads
 from evoray.cluster.placement import check_cluster
 from evoray.datasets.dataset import Dataset
+from evoray.datasets.relatives import group_related
 from evoray.errors import InputError, check_count
 from evoray.models.folds import fit_with_groups
 from evoray.models.saving.files import MODEL_IN_RUN
@@ -56,11 +57,13 @@ def classify(
     _check_models(chosen)
     positive = positive_class(check_labels(y, len(data.X))[0].tolist(), positive)
     if test is None:
+        data = group_related(data)
         design_folds(data.X, y, data.groups, folds, repeats, seed)  # Refuses before any writing.
     holdout = None if test is None else Holdout.of(test, data, scale_stated)
     study = _Study(data, holdout, folds, repeats, positive, seed, cluster)
     test_source = None if test is None else test.source
-    blank = Classification(data.source, test_source, {}, holdout.notes if holdout else [])
+    notes = [*data.notes, *(test.notes if test else ()), *(holdout.notes if holdout else ())]
+    blank = Classification(data.source, test_source, {}, notes)
 
     def settings() -> dict[str, Any]:
         return {

@@ -15,8 +15,19 @@ UNLOGGED = ("counts", "intensities")
 # How far the level of the values may lie from training: as a factor, and in standard deviations.
 # A handful of markers can lie far off in samples that are all of one class.
 LEVEL_FACTOR, LEVEL_FACTOR_FEW_GENES = 3, 8
+# Logarithms to the base e are 0.69 times those to the base 2.
+LEVEL_FACTOR_LOGGED = 1.3
+# One sample this far below or above the rest has been logged, or has not.
+LEVEL_FACTOR_SAMPLE = 30
 SHIFT_NOTED, SHIFT_REFUSED = 1, 3
 FEWEST_FOR_LEVEL = 5
+
+
+def class_positions(classes: pd.Index, labels: pd.Index) -> np.ndarray:
+    """Each label's class, or -1. Case does not matter unless it tells the classes apart."""
+    if classes.str.lower().is_unique:
+        classes, labels = classes.str.lower(), labels.str.lower()
+    return classes.get_indexer(labels)
 
 
 def panel_genes(model: Any) -> list[str]:
@@ -31,7 +42,11 @@ def match_genes(
     genes, X, notes = text_index(model.feature_names_in_), data.X, []
     position = _positions(genes, text_index(X.columns))
     needed = genes.isin(panel) if (panel := panel_genes(model)) else ~genes.isin(record.empty_genes)
-    if (missing := needed & (position < 0)).any():
+    values = X.to_numpy(float)[:, position]
+    values[:, position < 0] = np.nan
+    # Joining tables leaves a gene that one of them lacks as an empty column.
+    empty = np.isnan(values).all(axis=0) & bool(panel) & (len(X) >= FEWEST_FOR_LEVEL)
+    if (missing := needed & ((position < 0) | empty)).any():
         unlike = "" if (position >= 0).any() else f"; its ids look like {listed(X.columns, 3)}"
         raise InputError(
             f"{data.source} lacks {missing.sum():,} of the {needed.sum():,} genes that the model "
@@ -46,8 +61,6 @@ def match_genes(
             f"order tells them apart: give {data.source} the genes in the training file's order"
         )
 
-    values = X.to_numpy(float)[:, position]
-    values[:, position < 0] = np.nan
     gaps = np.isnan(values[:, needed])
     if (unusable := gaps.mean(axis=1) > 0.5).any():
         raise InputError(
@@ -58,6 +71,12 @@ def match_genes(
         notes.append(
             f"gaps in {listed(genes[needed][gaps.any(axis=0)])} are filled with training means, "
             f"for {listed(X.index[gaps.any(axis=1)])}"
+        )
+    zeros = genes[needed][(values[:, needed] == 0).all(axis=0)].intersection(record.values.columns)
+    zeros = zeros[(record.values[zeros] != 0).all()]
+    if panel and len(zeros):
+        notes.append(
+            f"always 0 here and never in training, so perhaps not measured: {listed(zeros)}"
         )
     return pd.DataFrame(values, X.index, genes, copy=False), notes
 
@@ -103,10 +122,16 @@ def check_same_scale(
     if has_level and not (few and stated):
         level, usual = (float(np.nanquantile(abs(values), 0.9)) for values in (new, old))
         factor = LEVEL_FACTOR_FEW_GENES if few else LEVEL_FACTOR
+        finding = f"its values reach about {level:.3g} where theirs reached {usual:.3g}"
         if not usual / factor <= level <= usual * factor:
-            finding = f"its values reach about {level:.3g} where theirs reached {usual:.3g}"
             raise refuse(finding, certain=not few)
-    if differs and not few and found != record.detected_scale:
+        absolute_logs = trained == "logged" and not (few or stated) and np.nanmedian(old) > 1
+        if absolute_logs and max(level / usual, usual / level) > LEVEL_FACTOR_LOGGED:
+            raise refuse(f"{finding}, as in logarithms to another base")
+        if not few and (strays := _stray_samples(new, usual)).any():
+            raise refuse(f"{listed(X.index[strays])} lie far from its other samples", certain=True)
+    clear = not few or (trained, found) == ("counts", "logged")
+    if differs and clear and found != record.detected_scale:
         raise refuse(f"its values look like {found.replace('logged', 'logarithms')}")
     if not has_level or new.shape[1] < FEWEST_FOR_LEVEL:
         return []
@@ -119,6 +144,11 @@ def check_same_scale(
     if abs(shift) > (SHIFT_REFUSED if few else SHIFT_NOTED):
         return [f"{data.source} may be another batch than the training data: {finding}"]
     return []
+
+
+def _stray_samples(new: np.ndarray, usual: float) -> np.ndarray:
+    ratios = pd.DataFrame(abs(new)).quantile(0.9, axis=1).to_numpy() / (usual or np.inf)
+    return (ratios > LEVEL_FACTOR_SAMPLE) | ((ratios > 0) & (ratios < 1 / LEVEL_FACTOR_SAMPLE))
 
 
 def _shift(new: np.ndarray, old: np.ndarray, take_logs: bool) -> float:

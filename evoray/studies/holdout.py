@@ -11,7 +11,7 @@ from evoray.datasets.dataset import Dataset
 from evoray.datasets.names import listed, text_index
 from evoray.errors import InputError
 from evoray.models.validation import check_groups
-from evoray.studies.cohort_checks import check_same_scale, match_genes
+from evoray.studies.cohort_checks import check_same_scale, class_positions, match_genes
 from evoray.studies.evaluation import class_scores
 from evoray.studies.evaluation_result import Evaluation
 from evoray.studies.training_record import TrainingRecord
@@ -41,7 +41,7 @@ class Holdout:
             X, notes = match_genes(any_model, record, test)
             notes += check_same_scale(record, test, X, scale_stated)
 
-        truth = classes.get_indexer(labels)
+        truth = class_positions(text_index(classes), text_index(labels))
         reasons = {
             "used in training": X.index.isin(list(record.recognise(X))),
             f"of none of the training classes ({listed(classes)})": truth < 0,

@@ -13,7 +13,7 @@ from evoray.studies.permutation import PermutationTest
 
 STUDY_FILE = "panel.json"
 TABLES = ("gene_table", "comparison", "sizes", "heat_map")
-TEXTS = ("source", "scale", "gene_names", "methods")
+TEXTS = ("source", "scale", "gene_names", "methods", "notes")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +34,8 @@ class PanelStudy:
     heat_map: pd.DataFrame
     """The panel's standardised values, with samples sorted by class."""
     permutation: PermutationTest | None = None
+    notes: list[str] = field(default_factory=list)
+    """What was left out or renamed in reading, and which samples were kept together."""
     model: Any = field(default=None)
     """The fitted PanelClassifier. A loaded study has none: `er.models.load` reads it."""
 
@@ -62,6 +64,7 @@ class PanelStudy:
                 "comparison": self.comparison.to_dict("records"),
                 "sizes": self.sizes.to_dict("records"),
                 "permutation": test and {"p_value": test.p_value, "count": len(test.null)},
+                "notes": self.notes,
             }
         )
 

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from evoray.cluster import limit_threads
 from evoray.cluster.placement import check_cluster
 from evoray.datasets.dataset import Dataset
+from evoray.datasets.relatives import group_related
 from evoray.errors import InputError, check_count
 from evoray.models.selection.panel import PanelClassifier
 from evoray.models.validation import seeded
@@ -49,6 +50,7 @@ def study_panel(
         raise InputError(f"a panel is selected from a table of genes, and {data.source} is not one")
     check_cluster(cluster)
     check_count("permutations", permutations, 0)
+    data = group_related(data)
     y = data.require_labels()
     design = design_folds(data.X, y, data.groups, folds, repeats, seed, positive)
     model = seeded(clone(PanelClassifier(random_state=seed) if model is None else model), seed)
@@ -86,6 +88,7 @@ def study_panel(
             ),
             heat_map=_heat_map(data, fitted, design),
             permutation=test,
+            notes=list(data.notes),
             model=fitted,
         )
         if run:

@@ -14,7 +14,7 @@ from evoray.models.saving.files import MODEL_IN_RUN, from_bytes, load, to_bytes
 from evoray.models.validation import as_input_errors, check_groups
 from evoray.storage.folder import RunFolder
 from evoray.storage.spreadsheets import to_csv
-from evoray.studies.cohort_checks import check_same_scale, match_genes, panel_genes
+from evoray.studies.cohort_checks import check_same_scale, class_positions, match_genes, panel_genes
 from evoray.studies.cross_validation import positive_class
 from evoray.studies.evaluation import class_scores
 from evoray.studies.metrics import Estimate, confusion_counts, estimate_metrics
@@ -158,7 +158,7 @@ def _validate(
     notes: list[str],
 ) -> Prediction:
     labels = pd.Index(table["label"])
-    truth = classes.get_indexer(labels)
+    truth = class_positions(classes, labels)
     if (foreign := (truth < 0) & (labels != "")).any():
         notes.append(
             f"{foreign.sum()} samples are not scored, since the model's classes are "

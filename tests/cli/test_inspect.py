@@ -11,7 +11,7 @@ def test_a_renormalised_copy_a_scrambled_sample_and_gaps_are_found(cli, tmp_path
     first, second = X.index[:2]
     X.loc["again"] = (1.3 * X.loc[first]).round()
     X.loc["scrambled"] = np.random.default_rng(0).permutation(X.loc[second])
-    X.iloc[5, :3] = X["empty"] = np.nan
+    X.iloc[5, :3] = X["empty_at"] = np.nan
     X.T.to_csv(tmp_path / "data.csv")
 
     facts = json.loads(cli("inspect", tmp_path / "data.csv", "--json").out)

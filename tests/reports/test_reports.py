@@ -191,3 +191,13 @@ def test_mistakes_are_named(cli, tmp_path):
     assert done.status == 2 and "is not a run folder" in done.err
     with pytest.raises(InputError, match="not a dict"):
         write_report({}, tmp_path)
+
+
+def test_a_new_report_removes_the_last_ones_tables_and_no_others(tmp_path):
+    write_report(er.minimize(sum, er.Box([0, 0], [1, 1]), "random", 20, cluster="inline"), tmp_path)
+    before = {path.name for path in tmp_path.glob("tables/*")}
+    (tmp_path / "tables/mine.csv").write_text("a\n")
+    X, y = np.arange(24.0).reshape(12, 2), np.arange(12) % 2
+    write_report(er.evaluate(NearestCentroid(), X, y, repeats=1, cluster="inline"), tmp_path)
+    after = {path.name for path in tmp_path.glob("tables/*")}
+    assert before and not before & after and {"mine.csv", "predictions.csv"} <= after

@@ -215,3 +215,23 @@ def test_golub_panel_holds_on_the_independent_set_in_a_new_process(cli, data_dir
     result = json.loads(cli("predict", run, gct, "--labels", cls, "--json").out)
     assert result["training_samples"] == {"ALL 19769 TA+ Norel": "patient_1"}
     assert result["scored"] == 34
+
+
+def test_labels_match_the_classes_in_any_case(run):
+    new = cohort(2)
+    assert predict(run, read(new.assign(label=new["label"].str.upper()))).scored == len(new)
+
+
+def test_an_empty_gene_is_missing_and_one_filled_with_zeros_is_noted(run, panel):
+    with pytest.raises(er.InputError, match=f"lacks 1 of the 6 genes.*{panel[0]}"):
+        predict(run, read(cohort(2).assign(**{panel[0]: np.nan})))
+    assert "not measured" in predict(run, read(cohort(2).assign(**{panel[0]: 0.0}))).notes[0]
+
+
+def test_natural_logarithms_and_a_partly_logged_cohort_are_refused(run, tmp_path):
+    fit(cohort(1, scale="logged"), tmp_path)
+    with pytest.raises(er.InputError, match="another base"):
+        predict(tmp_path, read(np.log(cohort(2)[GENES])))
+    joined = pd.concat([cohort(2), cohort(3, 2, scale="logged")])
+    with pytest.raises(er.InputError, match="'c3_0', 'c3_1' lie far"):
+        predict(run, read(joined))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evoray.cli.data_options import DataSource, reads_data
+from evoray.cli.data_options import DataSource, reads_data, tell_new
 from evoray.cli.options import Cluster, Json, Out, Seed, print_json
 from evoray.errors import InputError
 
@@ -49,7 +49,6 @@ def command(
 
     Example: evoray classify expression.csv --model parallel-xgb,baselines --out run
     """
-    from evoray.progress import log
     from evoray.studies.classification import classify
 
     if test is None and (test_labels or test_exclude):
@@ -74,8 +73,7 @@ def command(
         cluster=cluster,
         run_dir=out,
     )
-    for note in result.notes:
-        log.warning(note)
+    tell_new(result.notes, training, testing)
     report = None
     if out is not None:
         from evoray.reports import write_report

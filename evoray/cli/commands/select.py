@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evoray.cli.data_options import DataSource, reads_data
+from evoray.cli.data_options import DataSource, reads_data, tell_new
 from evoray.cli.options import Cluster, Json, Out, Seed
 
 
@@ -40,8 +40,9 @@ def command(
     from evoray.models.selection.panel import PanelClassifier
     from evoray.studies.panel_study import study_panel
 
+    dataset = data.read()
     study = study_panel(
-        data.read(),
+        dataset,
         PanelClassifier(max_features, searcher=searcher, budget=budget, random_state=seed),
         folds=folds,
         repeats=repeats,
@@ -51,4 +52,5 @@ def command(
         cluster=cluster,
         run_dir=out,
     )
+    tell_new(study.notes, dataset)
     show_study(study, out, as_json)
