@@ -4,18 +4,17 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
-from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 
 from evoray.errors import InputError
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.base import GapsMixin, ScoringClassifier
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.screening import screen_genes
 from evoray.models.validation import check_features, check_training, draw_seed
 
@@ -69,7 +68,7 @@ BASELINES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
 }
 
 
-class BaselineClassifier(ClassifierMixin, BaseEstimator):
+class BaselineClassifier(GapsMixin, ScoringClassifier):
     """`ExpressionScaler`, then an untuned standard classifier, class-balanced where it can be.
 
     `method` is "svm" (linear), "knn", "naive-bayes", "xgboost", "random-forest" or "elastic-net".
@@ -87,8 +86,7 @@ class BaselineClassifier(ClassifierMixin, BaseEstimator):
         if self.method not in BASELINES:
             raise InputError(f"method must be one of {', '.join(BASELINES)}, not {self.method!r}")
         values, self.classes_, codes = check_training(self, X, y, smallest=1)
-        self.scaler_ = ExpressionScaler(self.scale)
-        values = self.scaler_.fit_transform(values)
+        self.scaler_, values = fit_scaler(values, self.scale)
         self.support_ = screen_genes(values, codes, SCREENED_GENES.get(self.method))
         fit = BASELINES[self.method]
         self.model_ = fit(values[:, self.support_], codes, draw_seed(self.random_state))
@@ -98,8 +96,7 @@ class BaselineClassifier(ClassifierMixin, BaseEstimator):
         if self.method == "svm":
             values = self._prepare(X)
             return self.classes_[self.model_.predict(values)]
-        codes = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[codes]
+        return super().predict(X)
 
     @available_if(lambda self: self.method != "svm")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -118,8 +115,3 @@ class BaselineClassifier(ClassifierMixin, BaseEstimator):
     def _prepare(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False)
         return self.scaler_.transform_columns(values, self.support_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

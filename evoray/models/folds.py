@@ -10,8 +10,9 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from evoray.datasets.names import listed
 from evoray.errors import InputError, check_count
-from evoray.models.validation import draw_seed, name_list
+from evoray.models.validation import draw_seed
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -34,7 +35,7 @@ def assign_folds(
     units = units_per_class(y, groups)
     if units.min() < 2:
         raise InputError(
-            f"all samples of class {name_list(np.unique(y)[units < 2])} are in one group, so the "
+            f"all samples of class {listed(np.unique(y)[units < 2])} are in one group, so the "
             "class cannot be both learnt and tested: check the groups, or leave the class out"
         )
     splitter = StratifiedKFold if groups is None else StratifiedGroupKFold

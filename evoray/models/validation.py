@@ -11,6 +11,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from evoray.datasets.dataset import Dataset
+from evoray.datasets.names import listed
 from evoray.errors import InputError
 
 
@@ -29,6 +31,8 @@ def check_features(
     estimator: BaseEstimator, X: Any, *, fitting: bool, gaps: bool = True
 ) -> np.ndarray:
     """X as a float array. Fitting records its columns; later calls must match them."""
+    if isinstance(X, Dataset):
+        raise InputError("X is a whole Dataset: pass its .X, and its .y as the labels")
     if not fitting:
         check_is_fitted(estimator)
     with as_input_errors():
@@ -57,10 +61,10 @@ def check_labels(y: Any, samples: int, smallest: int = 2) -> tuple[np.ndarray, n
         check_classification_targets(labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if len(classes) < 2:
-        raise InputError(f"the labels hold one class, {name_list(classes)}: two are needed")
+        raise InputError(f"the labels hold one class, {listed(classes)}: two are needed")
     if counts.min() < smallest:
         rare = classes[counts < smallest]
-        subject = f"class {name_list(rare)} has" if len(rare) == 1 else f"{name_list(rare)} have"
+        subject = f"class {listed(rare)} has" if len(rare) == 1 else f"{listed(rare)} have"
         amount = "only 1 sample" if counts[counts < smallest].max() == 1 else "too few samples"
         raise InputError(
             f"{subject} {amount}, and each class needs {smallest}: merge such classes with "
@@ -74,10 +78,23 @@ def check_training(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All checks for a supervised `fit`. Returns the values, the classes and the class indices."""
     values = check_features(estimator, X, fitting=True, gaps=gaps)
+    check_same_order(X, y, "y")
     classes, codes = check_labels(y, len(values), smallest)
     if not varying_columns(values).any():
         raise InputError("every column is constant or empty, so nothing tells the classes apart")
     return values, classes, codes
+
+
+def check_same_order(X: Any, column: Any, name: str) -> None:
+    """Rows are paired by position, so the same sample ids in another order would mislabel them."""
+    if not (isinstance(X, pd.DataFrame | pd.Series) and isinstance(column, pd.Series)):
+        return
+    ids, others = X.index, column.index
+    if ids.inferred_type == "string" and set(ids) == set(others) and list(ids) != list(others):
+        raise InputError(
+            f"X and {name} name the same samples in different orders: pass {name}.loc[X.index], "
+            f"or {name}.to_numpy() to pair them by position"
+        )
 
 
 def check_groups(groups: Any, samples: int) -> np.ndarray | None:
@@ -116,9 +133,3 @@ def seeded(model: Any, seed: int) -> Any:
         if key.rpartition("__")[2] == "random_state" and value is None
     ]
     return model.set_params(**{key: draw_seed([seed, i]) for i, key in enumerate(unset)})
-
-
-def name_list(names: Any, limit: int = 6) -> str:
-    """The first few names, quoted, for a message."""
-    shown = ", ".join(repr(str(name)) for name in names[:limit])
-    return shown + (f" and {len(names) - limit} more" if len(names) > limit else "")

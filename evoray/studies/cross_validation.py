@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from evoray.cluster import run_tasks
+from evoray.datasets.names import listed
 from evoray.errors import InputError
 from evoray.models.folds import Split, as_splits, assign_folds
-from evoray.models.validation import check_groups, check_labels, name_list
+from evoray.models.validation import check_groups, check_labels, check_same_order
 from evoray.storage import RunFolder
 from evoray.studies.evaluation_result import Evaluation
 
@@ -65,6 +66,8 @@ def design_folds(
     if isinstance(X, str | PathLike) or not (hasattr(X, "shape") or hasattr(X, "__len__")):
         raise InputError("X must hold the samples: `er.datasets.read(path).X` gives a file's")
     count = X.shape[0] if hasattr(X, "shape") else len(X)
+    check_same_order(X, y, "y")
+    check_same_order(X, groups, "groups")
     classes, truth = check_labels(y, count, SMALLEST_CLASS)
     groups = check_groups(groups, count)
     fold_of = assign_folds(classes[truth], groups, folds, repeats, seed)
@@ -72,7 +75,7 @@ def design_folds(
         starved = classes[np.bincount(truth[train], minlength=len(classes)) < 2]
         if len(starved):
             raise InputError(
-                f"a training fold is left with under 2 samples of class {name_list(starved)}: "
+                f"a training fold is left with under 2 samples of class {listed(starved)}: "
                 "use more folds or smaller groups, or leave the class out"
             )
     ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else range(count)
@@ -118,7 +121,7 @@ def positive_class(classes: list[Any], wanted: Any) -> Any:
     for name in classes:
         if name == wanted or str(name) == str(wanted):
             return name
-    raise InputError(f"the positive class {wanted!r} is not among {name_list(classes)}")
+    raise InputError(f"the positive class {wanted!r} is not among {listed(classes)}")
 
 
 def _journal_fold(run: RunFolder, fold: int, answers: dict[str, FoldPrediction]) -> None:

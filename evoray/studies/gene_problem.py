@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 
 from evoray.errors import check_count
 from evoray.models.folds import as_splits, fit_with_groups, inner_folds
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.screening import screen_genes
 from evoray.models.selection.fitness import (
     CompiledFitness,
@@ -64,12 +64,11 @@ class GeneSelection:
         train, test = max(splits, key=lambda split: len(set(design.truth[split[1]])))
         codes, groups = design.truth[train], None if design.groups is None else design.groups[train]
 
-        scaler = ExpressionScaler(scale=self.scale)
-        values = np.asarray(scaler.fit_transform(_safe_indexing(self.X, train)))
-        unseen = np.asarray(scaler.transform(_safe_indexing(self.X, test)))
+        scaler, values = fit_scaler(_safe_indexing(self.X, train), self.scale)
+        unseen = scaler.transform(_safe_indexing(self.X, test))
         if self.shortlist is not None:
-            # Sorted, so that a gene's position does not hint at its rank.
-            kept = np.sort(screen_genes(values, codes, check_count("shortlist", self.shortlist)))
+            # They stay in column order, so a gene's position does not hint at its rank.
+            kept = screen_genes(values, codes, check_count("shortlist", self.shortlist))
             values, unseen = values[:, kept], unseen[:, kept]
 
         fold_of = inner_folds(codes, groups, seed=seed)

@@ -3,6 +3,7 @@ import pytest
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+import evoray as er
 from evoray.errors import InputError
 from evoray.models.validation import check_groups, check_labels, draw_seed, seeded
 
@@ -40,3 +41,22 @@ def test_seeds_repeat_and_only_unset_ones_are_filled():
     model = seeded(BaggingClassifier(DecisionTreeClassifier(), random_state=7), 0)
     assert model.random_state == 7
     assert isinstance(model.estimator.random_state, int)
+
+
+def test_labels_and_groups_in_another_order_than_the_samples_are_refused():
+    data, model = er.datasets.load_demo(), er.models.BaselineClassifier()
+    X, y = data.X.iloc[:, :20], data.y
+    with pytest.raises(InputError, match=r"y.loc\[X.index\]"):
+        model.fit(X, y[::-1])
+    with pytest.raises(InputError, match=r"y.loc\[X.index\]"):
+        er.evaluate(model, X, y[::-1], cluster="inline")
+    with pytest.raises(InputError, match=r"groups.loc\[X.index\]"):
+        er.evaluate(model, X, y, X.index.to_series()[::-1], cluster="inline")
+    # Row numbers are not ids: a frame rebuilt after a shuffle has new ones.
+    model.fit(X.reset_index(drop=True), y.set_axis(range(len(y))[::-1]))
+
+
+def test_a_whole_dataset_is_refused_with_what_to_pass():
+    data = er.datasets.load_demo()
+    with pytest.raises(InputError, match=r"pass its \.X"):
+        er.models.BaselineClassifier().fit(data, data.y)

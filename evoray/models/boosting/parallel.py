@@ -5,15 +5,13 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_is_fitted
 
 from evoray.cluster.actors import ActorGroup
 from evoray.errors import InputError, check_count
+from evoray.models.base import GapsMixin, ScoringClassifier, SupportMixin
 from evoray.models.boosting.level import LevelModel, as_level
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.screening import strongest_genes
 from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
 from evoray.searchers.settings import check_between
@@ -32,7 +30,7 @@ SECONDS_PER_VALUE_AND_TREE = 2e-9
 UNUSED_BY_LEVELS = ("sklearn",)
 
 
-class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
+class ParallelXGBClassifier(SupportMixin, GapsMixin, ScoringClassifier):
     """One XGBoost fit picks the genes; of several more, the most confident gives the class.
 
     Takes raw expression values, gaps included. On Ray each level is an actor while `fit` runs;
@@ -87,8 +85,7 @@ class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         self._check_settings()
         values, self.classes_, codes = check_training(self, X, y, smallest=1)
-        self.scaler_ = ExpressionScaler(self.scale)
-        values = self.scaler_.fit_transform(values)
+        self.scaler_, values = fit_scaler(values, self.scale)
         with as_input_errors():
             weights = compute_sample_weight(self.class_weight, self.classes_[codes])
         if not weights.min() >= 0 or not 0 < weights.sum() < np.inf:
@@ -124,16 +121,6 @@ class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
         by_level = self.predict_levels(X)
         return by_level[_most_confident(by_level), np.arange(by_level.shape[1])]
 
-    def predict(self, X: Any) -> np.ndarray:
-        codes = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[codes]
-
-    def get_support(self, indices: bool = False) -> np.ndarray:
-        """The genes in use, as a mask or as column indices."""
-        check_is_fitted(self)
-        mask = np.isin(np.arange(self.n_features_in_), self.support_)
-        return np.flatnonzero(mask) if indices else mask
-
     def _check_settings(self) -> None:
         if not isinstance(self.levels, Sequence | np.ndarray) or not len(self.levels):
             raise InputError(f"levels must list at least one level, not {self.levels!r}")
@@ -161,11 +148,6 @@ class ParallelXGBClassifier(ClassifierMixin, BaseEstimator):
         per_round = 1 if len(self.classes_) == 2 else len(self.classes_)
         trees = per_round * sum(as_level(level).n_estimators for level in self.levels)
         return values.size * trees * SECONDS_PER_VALUE_AND_TREE
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def _most_confident(by_level: np.ndarray) -> np.ndarray:

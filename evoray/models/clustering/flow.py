@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from evoray.compiled import read_only
 from evoray.models.clustering.flow_kernel import advance_columns
 
 OUTPUT_ENTRIES = 1 << 21
@@ -78,8 +79,7 @@ class ColumnBlock:
 
     def advance(self, matrix: Flow) -> Flow:
         """This block's columns after one round of expansion, pruning and inflation."""
-        # Ray's arrays are read-only; making ours the same lets one compiled kernel serve both.
-        arrays = [_read_only(a) for a in (matrix.starts, matrix.rows, matrix.flows, matrix.peaks)]
+        arrays = [read_only(a) for a in (matrix.starts, matrix.rows, matrix.flows, matrix.peaks)]
         rows, flows = self.output
         pieces = []
         for first in range(self.first, self.last, self.width):
@@ -91,9 +91,3 @@ class ColumnBlock:
             used = int(sizes.sum())
             pieces.append(Flow(sizes, rows[:used].copy(), flows[:used].copy(), peaks, chaos))
         return side_by_side(pieces)
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
+
+from evoray.compiled import kernel
 
 # A float32's exponent field, and its value for the number one.
 EXPONENT_SHIFT, EXPONENT_MASK, EXPONENT_OF_ONE = 23, 0x7F800000, 127
@@ -29,7 +31,7 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def advance_columns(
     starts: np.ndarray,
     rows: np.ndarray,
@@ -142,7 +144,7 @@ def advance_columns(
     return chaos
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _keep_largest(
     rows: np.ndarray, values: np.ndarray, count: int, wanted: int, low: Any, peak: Any
 ) -> None:

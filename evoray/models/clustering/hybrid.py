@@ -5,15 +5,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import cdist, pdist
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import LinearSVC
-from sklearn.utils import Tags
 
 from evoray.cluster import limit_threads, when_it_pays
 from evoray.errors import check_count
+from evoray.models.base import GapsMixin, ScoringClassifier
 from evoray.models.clustering.components import FisherCriterion, principal_axes
 from evoray.models.clustering.markov import MarkovClustering
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.screening import screen_genes
 from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
 from evoray.search.optimize import maximize
@@ -23,7 +22,7 @@ from evoray.search.subsets import Subset
 MAX_EXEMPLARS = 200
 
 
-class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
+class HybridSVMClassifier(GapsMixin, ScoringClassifier):
     """A linear SVM on searched principal components and on likeness to clusters of samples.
 
     Takes raw expression values, gaps included. A search picks components by the Fisher criterion,
@@ -78,9 +77,8 @@ class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         values, self.classes_, codes = check_training(self, X, y, smallest=1)
         seed = draw_seed(self.random_state)
-        self.scaler_ = ExpressionScaler(self.scale)
         with limit_threads(1):
-            values = self.scaler_.fit_transform(values)
+            self.scaler_, values = fit_scaler(values, self.scale)
             self.support_ = screen_genes(values, codes, self.prefilter)
             values = values[:, self.support_]
             axes = principal_axes(values, check_count("n_components", self.n_components))
@@ -102,11 +100,6 @@ class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
         points = self.scaler_.transform_columns(values, self.support_) @ self.components_.T
         margins = self._describe(points / self.unit_) @ self.coef_.T + self.intercept_
         return margins[:, 0] if len(self.classes_) == 2 else margins
-
-    def predict(self, X: Any) -> np.ndarray:
-        margins = self.decision_function(X)
-        codes = (margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)
-        return self.classes_[codes]
 
     def _select(self, points: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
         # No component lowers the criterion, so when all may be picked there is nothing to search.
@@ -142,11 +135,6 @@ class HybridSVMClassifier(ClassifierMixin, BaseEstimator):
         likeness = np.exp(-self.gamma_ * cdist(points, self.exemplars_, "sqeuclidean"))
         members = np.eye(self.exemplar_groups_.max() + 1)[self.exemplar_groups_]
         return np.hstack([points, likeness, likeness @ (members / members.sum(axis=0))])
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def find_exemplars(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

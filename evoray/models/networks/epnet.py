@@ -7,15 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
 
 from evoray.cluster import limit_threads, map_tasks
 from evoray.errors import InputError, check_count
+from evoray.models.base import GapsMixin, ScoringClassifier
 from evoray.models.folds import inner_folds
 from evoray.models.networks.perceptrons import Perceptrons
 from evoray.models.networks.sizing import RefillEP, with_population
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.ppca import PPCA
 from evoray.models.validation import check_features, check_groups, check_training, draw_seed
 from evoray.search.optimize import minimize
@@ -28,7 +27,7 @@ POPULATION = 10
 DIVERGED = 1e6  # a squared error that no working network reaches
 
 
-class EPNetClassifier(ClassifierMixin, BaseEstimator):
+class EPNetClassifier(GapsMixin, ScoringClassifier):
     """Raw values in: PPCA, then a sigmoid hidden layer whose size a search finds.
 
     Each generation's sizes, in all their folds, train as one batch. Classes weigh equally.
@@ -100,9 +99,9 @@ class EPNetClassifier(ClassifierMixin, BaseEstimator):
         values, self.classes_, labels = check_training(self, X, y)
         groups = check_groups(groups, len(values))
         seed = draw_seed(self.random_state)
-        self.scaler_ = ExpressionScaler(self.scale)
+        self.scaler_, scaled = fit_scaler(values, self.scale)
         with limit_threads(1):
-            logged = self._keep_spread(self.scaler_.fit_transform(values), values)
+            logged = self._keep_spread(scaled, values)
             self.ppca_ = PPCA(self.n_components).fit(logged)
             inputs = self._inputs(logged)
         lesson = _Lesson(
@@ -131,10 +130,6 @@ class EPNetClassifier(ClassifierMixin, BaseEstimator):
             outputs = np.hstack([LOW + HIGH - outputs, outputs])
         return softmax(SHARPNESS * outputs, axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
     def _keep_spread(self, scaled: Any, values: np.ndarray) -> np.ndarray:
         """Undo the scaler's division and its filling of gaps, which PPCA does better."""
         scaled = np.asarray(scaled) * (1 if self.scaler_.scale_ == "other" else self.scaler_.std_)
@@ -156,11 +151,6 @@ class EPNetClassifier(ClassifierMixin, BaseEstimator):
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) < limit:
                 raise InputError(f"{name} must be at least 0 and under {limit}, not {value!r}")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags
+from sklearn.base import clone
 
 from evoray.cluster import when_it_pays
 from evoray.errors import InputError, check_count
+from evoray.models.base import GapsMixin, ScoringClassifier
 from evoray.models.folds import inner_folds
 from evoray.models.networks.shrinkage import ShrinkageAutoencoderClassifier
 from evoray.models.networks.shrinkage_fitness import HeldOutLoss
@@ -25,7 +25,7 @@ SPACE = {
 UNTUNABLE = {"n_networks", "device", "random_state"}
 
 
-class MongooseNetClassifier(ClassifierMixin, BaseEstimator):
+class MongooseNetClassifier(GapsMixin, ScoringClassifier):
     """Tunes a ShrinkageAutoencoderClassifier on held-out folds, then refits it on all samples.
 
     On a CPU each candidate is a task, whose folds train as one batch. When this process has a
@@ -106,13 +106,16 @@ class MongooseNetClassifier(ClassifierMixin, BaseEstimator):
         self.network_ = network.set_params(**self.best_params_).fit(values, self.classes_[labels])
         return self
 
+    def set_params(self, **params: Any) -> Self:
+        """`network__steps` and the like also work on the default network."""
+        nested = any(name.startswith("network__") for name in params)
+        if nested and params.get("network", self.network) is None:
+            params["network"] = ShrinkageAutoencoderClassifier()
+        return super().set_params(**params)
+
     def predict_proba(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False)
         return self.network_.predict_proba(values)
-
-    def predict(self, X: Any) -> np.ndarray:
-        values = check_features(self, X, fitting=False)
-        return self.network_.predict(values)
 
     def _checked_network(self) -> ShrinkageAutoencoderClassifier:
         network = ShrinkageAutoencoderClassifier() if self.network is None else self.network
@@ -122,8 +125,3 @@ class MongooseNetClassifier(ClassifierMixin, BaseEstimator):
             key: value for key in ("scale", "device") if (value := getattr(self, key)) != "auto"
         }
         return clone(network).set_params(random_state=draw_seed(self.random_state), **stated)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

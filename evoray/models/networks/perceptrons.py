@@ -3,7 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
+
+from evoray.compiled import kernel
 
 
 class Perceptrons(NamedTuple):
@@ -87,7 +88,7 @@ class Perceptrons(NamedTuple):
                 np.add(self.hidden, velocity[0], out=self.hidden)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(nogil=True, fastmath={"reassoc", "contract"})
 def _backward(
     sizes: np.ndarray,
     output: np.ndarray,

@@ -1,22 +1,21 @@
 """A deep residual shrinkage network on a convolutional autoencoder (Balaraman and others, 2025)."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
 
 from evoray.errors import InputError, check_count, import_extra
+from evoray.models.base import GapsMixin, ScoringClassifier
 from evoray.models.networks.signals import GeneSignal
 from evoray.models.validation import check_features, check_training, draw_seed
+from evoray.searchers.settings import check_between
 
 # Networks that differ only in these settings, each with its upper limit, can train in one batch.
 BATCHABLE = {"learning_rate": 1.0, "weight_decay": 100.0, "dropout": 0.95, "noise": 100.0}
 
 
-class ShrinkageAutoencoderClassifier(ClassifierMixin, BaseEstimator):
+class ShrinkageAutoencoderClassifier(GapsMixin, ScoringClassifier):
     """Raw values in: a Wiener filter, shrinkage units, self-attention, an encoder and a softmax.
 
     The network first learns to reconstruct its input through a decoder, and is then fine-tuned on
@@ -98,10 +97,6 @@ class ShrinkageAutoencoderClassifier(ClassifierMixin, BaseEstimator):
         layout = training().Layout(*self.layout_)
         return training().predict(layout, weights, statistics, signals, "cpu").mean(axis=0)
 
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
     def check_settings(self) -> str:
         """Raise InputError for a setting that cannot be used; return the device to train on."""
         for name in "channels", "kernel_size", "steps", "n_networks":
@@ -112,9 +107,7 @@ class ShrinkageAutoencoderClassifier(ClassifierMixin, BaseEstimator):
         if self.kernel_size % 2 == 0:
             raise InputError(f"kernel_size must be odd, not {self.kernel_size}")
         for name, limit in BATCHABLE.items():
-            value = getattr(self, name)
-            if not isinstance(value, Real) or not 0 <= float(value) <= limit:
-                raise InputError(f"{name} must be a number from 0 to {limit:g}, not {value!r}")
+            check_between(name, getattr(self, name), 0, limit)
         return training().choose_device(self.device)
 
     def make_signal(self) -> GeneSignal:
@@ -129,11 +122,6 @@ class ShrinkageAutoencoderClassifier(ClassifierMixin, BaseEstimator):
     def member(self, signals: np.ndarray, labels: Sequence[int] | np.ndarray, seed: int) -> Any:
         settings = {name: getattr(self, name) for name in BATCHABLE}
         return training().Member(signals, labels, seed, **settings)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def training() -> Any:

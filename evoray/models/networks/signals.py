@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from evoray.errors import check_count
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.wiener import WienerFilter
 from evoray.models.selection.mrmr import MRMR
 
@@ -29,8 +29,7 @@ class GeneSignal(TransformerMixin, BaseEstimator):
         self.scale = scale
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
-        self.scaler_ = ExpressionScaler(self.scale)
-        scaled = np.asarray(self.scaler_.fit_transform(X))
+        self.scaler_, scaled = fit_scaler(X, self.scale)
         self.genes_ = np.arange(X.shape[1])
         if self.n_genes is not None and check_count("n_genes", self.n_genes) < X.shape[1]:
             self.genes_ = np.sort(MRMR(self.n_genes, "FCQ").fit(scaled, y).selected_)

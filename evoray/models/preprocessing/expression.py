@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
 
 from evoray.datasets.scales import check_scale, detect_scale
 from evoray.errors import InputError
+from evoray.models.base import GapsMixin
 from evoray.models.preprocessing.library_sizes import choose_reference, size_factors
 from evoray.models.validation import check_features, varying_columns
 
@@ -15,7 +15,7 @@ COUNT_OFFSET = 5.0
 BLOCK_VALUES = 2**17
 
 
-class ExpressionScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Log what needs logging, standardise each gene and fill its gaps with its training mean.
 
     `scale` is "counts", "intensities", "logged", "other" or "auto", which detects it in `fit`.
@@ -98,10 +98,11 @@ class ExpressionScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         logged[np.isnan(logged)] = 0
         return logged
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+
+def fit_scaler(X: Any, scale: str) -> tuple[ExpressionScaler, np.ndarray]:
+    """A fitted scaler and X scaled. Both give arrays, whatever scikit-learn's `set_config` says."""
+    scaler = ExpressionScaler(scale).set_output(transform="default")
+    return scaler, scaler.fit_transform(X)
 
 
 def _background(values: np.ndarray) -> float:

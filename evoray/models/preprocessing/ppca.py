@@ -7,16 +7,17 @@ import numpy as np
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from evoray.errors import InputError, check_count
+from evoray.models.base import GapsMixin
 from evoray.models.validation import as_input_errors, check_features
+from evoray.searchers.settings import check_between
 
 NOISE_FLOOR = 1e-10  # as a share of the mean variance; keeps exactly low-rank data usable
 
 
-class PPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class PPCA(GapsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """PCA as a Gaussian model, x = W z + mean + noise, which copes with missing values (NaN).
 
     Complete data is fitted in closed form, and data with gaps by EM. `transform` gives the
@@ -47,6 +48,7 @@ class PPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         wanted = check_count("n_components", self.n_components)
         check_count("max_iter", self.max_iter)
+        check_between("tol", self.tol, 0, np.inf)
         values = check_features(self, X, fitting=True)
         missing = np.isnan(values)
         self.observed_ = ~missing.all(axis=0)
@@ -149,11 +151,6 @@ class PPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             message = f"PPCA's EM had not settled after max_iter={self.max_iter} steps"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return loadings, mean, noise
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class _Posterior(NamedTuple):

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from evoray.errors import InputError, check_count
 from evoray.models.validation import check_features
+from evoray.searchers.settings import check_between
 
 MAX_CLUSTERED = 2000  # clustering is quadratic, so larger sets are halved first
 
@@ -40,8 +41,8 @@ class WienerFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         if check_count("window", self.window) % 2 == 0:
             raise InputError(f"window must be odd, not {self.window}")
-        if self.noise is not None and not self.noise >= 0:
-            raise InputError(f"noise is a variance, so it cannot be {self.noise!r}")
+        if self.noise is not None:
+            check_between("noise", self.noise, 0, np.inf)
         values = check_features(self, X, fitting=True, gaps=False)
         self.order_ = feature_order(values, self.order)
         self.noise_ = self.noise

@@ -1,15 +1,15 @@
 """Chou's pseudo amino acid composition."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from evoray.errors import InputError, check_count
+from evoray.compiled import kernel
+from evoray.errors import InputError
 from evoray.models.proteins.residues import PROPERTIES, PROPERTY_NAMES, RESIDUES, UNKNOWN
 from evoray.models.proteins.sequences import Encoded, SequenceTransformer
+from evoray.searchers.settings import check_between, check_size
 
 MAX_LAGS = 1000
 SMALLEST_DENOMINATOR = 0.01
@@ -51,10 +51,8 @@ class PseAAC(SequenceTransformer):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         if self.kind not in (1, 2):
             raise InputError(f"kind must be 1 or 2, not {self.kind!r}")
-        if check_count("lags", self.lags, 0) > MAX_LAGS:
-            raise InputError(f"lags must be at most {MAX_LAGS}, not {self.lags}")
-        if not isinstance(self.weight, Real) or not 0 <= self.weight < np.inf:
-            raise InputError(f"weight must be a number of at least 0, not {self.weight!r}")
+        check_size("lags", self.lags, 0, MAX_LAGS)
+        check_between("weight", self.weight, 0, 1e6)
         properties = self._property_names()
         terms = properties if self.kind == 2 else ["difference"]
         lagged = [f"{term}_lag{lag}" for lag in range(1, self.lags + 1) for term in terms]
@@ -92,7 +90,7 @@ class PseAAC(SequenceTransformer):
         return np.hstack([frequencies, terms]) / denominator[:, None]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _lagged_products(
     codes: np.ndarray,
     starts: np.ndarray,

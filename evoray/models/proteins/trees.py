@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
 from evoray.errors import check_count
+from evoray.models.base import ScoringClassifier
 from evoray.models.validation import check_features, check_training, draw_seed
 
 # Chosen by cross-validation on MemType-2L's training set.
@@ -24,7 +24,7 @@ BOOSTING = {
 KERNEL_SAMPLES = 4000  # the kernel model is cubic in its samples
 
 
-class RareClassTrees(ClassifierMixin, BaseEstimator):
+class RareClassTrees(ScoringClassifier):
     """XGBoost that leans towards rare classes.
 
     Boosting fits its training samples closely whatever their weights, so weights alone (here
@@ -73,10 +73,6 @@ class RareClassTrees(ClassifierMixin, BaseEstimator):
         likeness = np.vstack([self.kernel_.predict(part) for part in parts])
         rarity = -self.balance * np.log(self.class_sizes_)
         return softmax(margins + self.kernel_weight * likeness + rarity, axis=1)
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _standardise(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(self.scaler_.transform(values)).clip(-5, 5)

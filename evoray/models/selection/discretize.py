@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy.special import xlogy
 
+from evoray.compiled import kernel
 from evoray.errors import InputError, check_count
 
 MAX_STATES = 32
@@ -37,7 +37,7 @@ def cut_blocks(
         yield rows, np.ascontiguousarray(cuts[:, np.isfinite(cuts).any(axis=0)])
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _equal_frequency_cuts(ordered: np.ndarray, cuts: np.ndarray) -> None:
     """Cut between distinct values, as near as can be to equal counts.
 
@@ -60,7 +60,7 @@ def _equal_frequency_cuts(ordered: np.ndarray, cuts: np.ndarray) -> None:
             gap += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _mdl_cuts(
     ordered: np.ndarray, labels: np.ndarray, n_classes: int, n_log_n: np.ndarray, cuts: np.ndarray
 ) -> None:

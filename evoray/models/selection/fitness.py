@@ -11,6 +11,7 @@ from sklearn.metrics import check_scoring
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
+from evoray.compiled import read_only
 from evoray.errors import InputError
 from evoray.models.folds import as_splits, fit_with_groups
 from evoray.models.validation import as_input_errors
@@ -119,7 +120,7 @@ class CompiledFitness:
             from evoray.models.selection.linear_kernels import svm_scores as kernel
         else:
             from evoray.models.selection.linear_kernels import ridge_scores as kernel
-        return kernel(*map(_read_only, (self.columns, indices, *self.arguments)))
+        return kernel(*map(read_only, (self.columns, indices, *self.arguments)))
 
 
 @dataclass(frozen=True)
@@ -146,11 +147,3 @@ class EstimatorFitness:
 
 def _smallest_training_fold(fold_of: np.ndarray) -> int:
     return len(fold_of) - int(np.bincount(fold_of).max())
-
-
-def _read_only(argument: Any) -> Any:
-    """Ray hands workers read-only arrays; passing only such spares a second compilation."""
-    if isinstance(argument, np.ndarray):
-        argument = np.ascontiguousarray(argument).view()
-        argument.flags.writeable = False
-    return argument

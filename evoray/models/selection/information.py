@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from scipy.special import xlogy
 
+from evoray.compiled import kernel
 from evoray.errors import InputError
 from evoray.models.selection.discretize import cut_blocks
 
@@ -80,7 +81,7 @@ def _pack(rows: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     return planes
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _fill_planes(rows: np.ndarray, cuts: np.ndarray, planes: np.ndarray) -> None:
     for row in range(len(rows)):
         for word in range(planes.shape[1]):
@@ -100,7 +101,7 @@ def _popcount(context: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _subtract_cells(
     variable: np.ndarray, planes: np.ndarray, n_log_n: np.ndarray, entropy: np.ndarray
 ) -> None:

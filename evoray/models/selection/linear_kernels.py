@@ -7,12 +7,13 @@ stand-in for that score.
 """
 
 import numpy as np
-from numba import njit
+
+from evoray.compiled import kernel
 
 FAST = {"reassoc", "contract"}
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def ridge_scores(
     columns: np.ndarray,
     subsets: np.ndarray,
@@ -61,7 +62,7 @@ def ridge_scores(
     return scores
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def svm_scores(
     columns: np.ndarray,
     subsets: np.ndarray,
@@ -93,7 +94,7 @@ def svm_scores(
     return scores
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def _minimise_squared_hinge(
     design: np.ndarray, signs: np.ndarray, costs: np.ndarray, weights: np.ndarray
 ) -> None:
@@ -132,7 +133,7 @@ def _minimise_squared_hinge(
             outputs[row] += step * (aimed[row] - outputs[row])
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def _line_search(
     weights: np.ndarray,
     target: np.ndarray,
@@ -164,7 +165,7 @@ def _line_search(
     return step
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def _design(columns: np.ndarray, subset: np.ndarray) -> np.ndarray:
     """The subset's values as (samples, features + 1), ending in a column of ones."""
     count, size = columns.shape[1], len(subset)
@@ -190,7 +191,7 @@ def _design(columns: np.ndarray, subset: np.ndarray) -> np.ndarray:
     return design
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def _factorise(matrix: np.ndarray) -> None:
     """Cholesky in place, with reciprocals on the diagonal; a dependent column gets 0 there."""
     for j in range(len(matrix)):
@@ -206,7 +207,7 @@ def _factorise(matrix: np.ndarray) -> None:
             matrix[i, j] = value * inverse
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def _solve(factor: np.ndarray, vector: np.ndarray) -> None:
     for i in range(len(vector)):
         value = vector[i]
@@ -219,7 +220,7 @@ def _solve(factor: np.ndarray, vector: np.ndarray) -> None:
             vector[k] -= factor[i, k] * value
 
 
-@njit(cache=True, fastmath=FAST)
+@kernel(fastmath=FAST)
 def _tally(
     design: np.ndarray,
     weights: np.ndarray,

@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 
+from evoray.compiled import kernel
 from evoray.errors import InputError, check_count
 from evoray.models.selection.filter import FilterSelector
 from evoray.models.selection.information import InformationTable
@@ -88,7 +88,7 @@ def _pick_by_correlation(
     return relevance, picked.tolist()
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _pick_lazily(
     rows: np.ndarray, relevance: np.ndarray, order: np.ndarray, picked: np.ndarray
 ) -> None:

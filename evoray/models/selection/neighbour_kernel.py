@@ -7,11 +7,13 @@ integer min and max keep the nearest rows in order, with no branch.
 import numpy as np
 from numba import njit
 
+from evoray.compiled import kernel
+
 QUERIES_AT_ONCE = 96
 FARTHEST = np.iinfo(np.int64).max
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def knn_scores(
     columns: np.ndarray,
     subsets: np.ndarray,

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evoray.cluster import when_it_pays
+from evoray.datasets.names import listed
 from evoray.errors import InputError, check_count
-from evoray.models.preprocessing.expression import COUNT_OFFSET, ExpressionScaler
+from evoray.models.base import GapsMixin, ScoringClassifier, SupportMixin
+from evoray.models.preprocessing.expression import COUNT_OFFSET, ExpressionScaler, fit_scaler
 from evoray.models.selection.calibration import held_out_trust
 from evoray.models.selection.class_model import ClassModel, ClassModeller
 from evoray.models.validation import (
@@ -21,7 +21,6 @@ from evoray.models.validation import (
     check_groups,
     check_training,
     draw_seed,
-    name_list,
 )
 from evoray.search.optimize import minimize
 from evoray.search.subsets import Subset
@@ -32,7 +31,7 @@ SPARE_CANDIDATES = 80
 LARGEST_PANEL = 500
 
 
-class PanelClassifier(ClassifierMixin, BaseEstimator):
+class PanelClassifier(SupportMixin, GapsMixin, ScoringClassifier):
     """Pick at most `max_features` genes and classify by a weighted sum of them.
 
     Values are scaled by `ExpressionScaler(scale)`. `searcher` then spends `budget` evaluations on
@@ -92,20 +91,11 @@ class PanelClassifier(ClassifierMixin, BaseEstimator):
         scores = self.decision_function(X)
         return expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
-
     def panel_values(self, X: Any) -> np.ndarray:
         """The panel's scaled values. A DataFrame needs only the panel's genes, in any order."""
         check_is_fitted(self)
         values = check_features(self, self._by_name(X), fitting=False)
         return self.scaler_.transform_columns(values, self.support_)
-
-    def get_support(self, indices: bool = False) -> np.ndarray:
-        check_is_fitted(self)
-        mask = np.isin(np.arange(self.n_features_in_), self.support_)
-        return np.flatnonzero(mask) if indices else mask
 
     def _fit(self, X: Any, y: Any, groups: Any) -> ClassModel:
         size = check_count("max_features", self.max_features)
@@ -115,8 +105,8 @@ class PanelClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"a panel holds at most {LARGEST_PANEL} genes, not {size}")
         groups = check_groups(groups, len(values))
         self.seed_ = draw_seed(self.random_state)
-        self.scaler_ = ExpressionScaler(self.scale).set_output(transform="default")
-        modeller = _modeller(self.scaler_, self.scaler_.fit_transform(values), codes)
+        self.scaler_, scaled = fit_scaler(values, self.scale)
+        modeller = _modeller(self.scaler_, scaled, codes)
         self.trust_ = held_out_trust(modeller, groups, SHORTLIST, size, self.seed_)
 
         shortlist = modeller.fit(SHORTLIST)
@@ -158,17 +148,12 @@ class PanelClassifier(ClassifierMixin, BaseEstimator):
         if names is None or not isinstance(X, pd.DataFrame) or np.array_equal(X.columns, names):
             return X
         if missing := [gene for gene in self.genes_ if gene not in X.columns]:
-            raise InputError(f"the data lack {len(missing)} panel genes: {name_list(missing)}")
+            raise InputError(f"the data lack {len(missing)} panel genes: {listed(missing)}")
         needed = X.loc[:, X.columns.isin(names[[*self.support_, *self.scaler_.reference_genes_]])]
         if needed.columns.has_duplicates:
             repeated = needed.columns[needed.columns.duplicated()]
-            raise InputError(f"several columns are named {name_list(repeated)}: keep one of each")
+            raise InputError(f"several columns are named {listed(repeated)}: keep one of each")
         return needed.reindex(columns=names)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def _modeller(scaler: ExpressionScaler, scaled: np.ndarray, codes: np.ndarray) -> ClassModeller:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from evoray.cluster import when_it_pays
 from evoray.errors import InputError, check_count
 from evoray.models.folds import as_splits, inner_folds
-from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.screening import screen_genes
 from evoray.models.selection.fitness import (
     CompiledFitness,
@@ -126,7 +126,7 @@ class SearchSelector(SelectorMixin, BaseEstimator):
 
 def _ranked_starts(values: np.ndarray, codes: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
     """The strongest single columns, then draws from ever longer lists of them."""
-    standardised = ExpressionScaler("other").set_output(transform="default").fit_transform(values)
+    _, standardised = fit_scaler(values, "other")
     pool = screen_genes(standardised, codes, size * RANKED_STARTS)
     standardised, rng = standardised[:, pool], np.random.default_rng(seed)
     lists = (screen_genes(standardised, codes, size * (i + 1)) for i in range(RANKED_STARTS))
