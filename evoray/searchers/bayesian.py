@@ -60,19 +60,32 @@ class Bayesian:
         self._tuned_at = len(targets) if tune else self._tuned_at
         cells = self._cells(self.points)
         model.fit(cells, targets, tune)
+        if len(np.unique(targets)) < 0.8 * len(targets):
+            return self._cross_plateau()
         fitted = model.predict(cells)[0]
         leaders = self.points[fitted.argsort()[:5]]
         count = max(CANDIDATES, 4 * self.batch)
         pool = np.concatenate([self.task.space.sample(rng, count), self._near(leaders, count)])
-        means, variances, _ = model.predict(self._cells(pool))
-        scout = pool[(means - 3 * np.sqrt(variances.clip(0)))[:count].argmin()]
-        pool = pool[np.argsort(-_expected_gain(fitted.min(), means, variances))[:count]]
+        gains = _expected_gain(fitted.min(), *model.predict(self._cells(pool))[:2])
+        pool = pool[np.argsort(-gains)[:count]]
         pool = np.concatenate([pool, self._near(pool[:10], count)])
-        batch = pool[self._choose(self._cells(pool), fitted.min())]
-        # Ties mean plateaus, such as an error rate's, on which the model is too sure of itself.
-        if len(np.unique(targets)) < 0.8 * len(targets):
-            batch[-1] = scout
-        return batch
+        return pool[self._choose(self._cells(pool), fitted.min())]
+
+    def _cross_plateau(self) -> np.ndarray:
+        """Many ties, as in an error rate, make the model too sure that nothing is left to gain.
+
+        So it only screens random neighbours of the best points, and sends one scout afar.
+        """
+        rng, count = self.task.rng, self.batch - 1
+        leaders = self.points[np.lexsort((rng.random(len(self.losses)), self.losses))[:4]]
+        parents = leaders[rng.integers(len(leaders), size=3 * count)]
+        mirrored = np.abs(1 - np.abs(1 - rng.normal(parents, 0.1)))
+        near = self._unordered.vary(mirrored, parents, changes=0.5)
+        picks = self._model.predict(self._cells(near))[0].reshape(count, 3).argmin(axis=1)
+        far = self.task.space.sample(rng, CANDIDATES)
+        means, variances, _ = self._model.predict(self._cells(far))
+        scout = far[(means - 3 * np.sqrt(variances.clip(0))).argmin()]
+        return np.vstack([near[3 * np.arange(count) + picks], scout])
 
     def _choose(self, pool: np.ndarray, best: float) -> list[int]:
         """Each pick is believed to turn out as predicted, which steers the next elsewhere."""
