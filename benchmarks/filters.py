@@ -8,7 +8,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import evoray as er
-from benchmarks.common import DATA, best_time, publish, run_peer
+from benchmarks.common import best_time, publish, run_peer
+from benchmarks.public_data import read
 
 SAMPLE_LENGTH = 100  # propy3 takes seconds a protein, so it is given one
 
@@ -31,8 +32,8 @@ def row(task, seconds, name, peer_seconds, agreement):
 
 
 def selection_rows():
-    parts = [er.datasets.read(DATA / f"tables/golub_{p}.csv.gz") for p in ("train", "test")]
-    values, y = np.vstack([p.X for p in parts]), np.concatenate([p.y == "AML" for p in parts])
+    golub = read("golub")
+    values, y = golub.X.to_numpy(), (golub.y == "AML").to_numpy()
     z = (values - values.mean(axis=0)) / values.std(axis=0)
     states, y = np.ascontiguousarray(np.digitize(z, [-0.5, 0.5])), y.astype(int)
     for genes in 500, states.shape[1]:
@@ -47,7 +48,7 @@ def selection_rows():
 
 
 def pseaac_rows():
-    sequences = er.datasets.read(DATA / "proteins/memtype_train.fasta").X["sequence"].tolist()
+    sequences = read("memtype_train").X["sequence"].tolist()
     sample = [min(sequences, key=lambda sequence: abs(len(sequence) - SAMPLE_LENGTH))]
     found = peer("pseaac", sequences=sample)
     models = {

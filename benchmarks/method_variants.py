@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import evoray as er
-from benchmarks.common import DATA, publish
+from benchmarks.common import publish
+from benchmarks.public_data import read
 
 SEEDS = range(5)
 PAPER_EPNET = {"searcher": "paper", "fitness": "untrained", "restarts": 100, "momentum": 0}
@@ -26,7 +27,7 @@ def row(name, models, train, test):
 
 
 def golub_rows():
-    sets = [er.datasets.read(DATA / f"tables/golub_{part}.csv.gz") for part in ("train", "test")]
+    sets = [read(f"golub_{part}") for part in ("train", "test")]
     for name, settings in ("defaults", {}), ("the paper's recipe", PAPER_EPNET | {"n_networks": 1}):
         models = [
             er.models.EPNetClassifier(**settings, random_state=seed, cluster="inline")
@@ -36,8 +37,7 @@ def golub_rows():
 
 
 def memtype_rows():
-    stems = [DATA / f"proteins/memtype_{part}" for part in ("train", "test")]
-    sets = [er.datasets.read(f"{stem}.fasta", labels=f"{stem}_labels.csv") for stem in stems]
+    sets = [read(f"memtype_{part}") for part in ("train", "test")]
     models = [er.models.MembraneClassifier(random_state=seed) for seed in SEEDS]
     yield row("Membrane, defaults", models, *sets)
     for selector in None, "mrmr", "cfs":

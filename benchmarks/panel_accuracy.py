@@ -10,7 +10,8 @@ from sklearn.linear_model import lasso_path
 from sklearn.neighbors import KNeighborsClassifier
 
 import evoray as er
-from benchmarks.common import DATA, publish
+from benchmarks.common import publish
+from benchmarks.public_data import read
 from evoray.models.folds import inner_folds
 from evoray.models.selection.fitness import CompiledFitness
 from evoray.studies.cross_validation import FoldPrediction, cross_validate, design_folds
@@ -102,7 +103,7 @@ def predict_fold(values, codes, scale, train, test):
 
 
 def read_table(name):
-    data = er.datasets.read(DATA / "tables" / f"{name}.csv.gz")
+    data = read(name)
     return data.subset((data.y.map(data.y.value_counts()) >= SMALLEST_CLASS).to_numpy())
 
 

@@ -4,14 +4,11 @@ This takes about six minutes on one core. With `--runs FOLDER`, a stopped run co
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
-import evoray as er
-from benchmarks.common import DATA, publish
+from benchmarks.common import publish
+from benchmarks.public_data import read
 from evoray.studies.classification import classify
 from evoray.studies.discovery import discover
 
@@ -48,16 +45,6 @@ CASES = [
 ]
 PAPERS = {"epnet": 1, "mongoose": 2, "membrane": 3, "parallel-xgb": 4, "hybrid-svm": 5}
 REPORTED_PURITY = {"golub": "0.97", "lung_uci": "0.93"}
-
-
-def read(name, groups=None):
-    if name == "golub":
-        first, second = read("golub_train"), read("golub_test")
-        return replace(first, X=pd.concat([first.X, second.X]), y=pd.concat([first.y, second.y]))
-    if name.startswith("memtype"):
-        folder = DATA / "proteins"
-        return er.datasets.read(folder / f"{name}.fasta", folder / f"{name}_labels.csv")
-    return er.datasets.read(DATA / "tables" / f"{name}.csv.gz", groups=groups)
 
 
 def accuracy_row(case, run_dir):

@@ -1,5 +1,6 @@
 """Checks of X, y and groups that every estimator shares. Bad input raises InputError."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -57,7 +58,9 @@ def check_labels(y: Any, samples: int, smallest: int = 2) -> tuple[np.ndarray, n
         raise InputError(f"{unlabelled} samples have no label (NaN): label them or leave them out")
     if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
         raise InputError("the labels mix text and numbers: make them all text")
-    with as_input_errors(), np.errstate(invalid="ignore"):
+    with as_input_errors(), np.errstate(invalid="ignore"), warnings.catch_warnings():
+        # Classes that are too small get an error of their own below.
+        warnings.filterwarnings("ignore", "The number of unique classes")
         check_classification_targets(labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if len(classes) < 2:

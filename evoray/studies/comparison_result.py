@@ -92,6 +92,12 @@ class Comparison:
         }
         return pd.DataFrame(table).sort_values("mean_rank", kind="stable", ignore_index=True)
 
+    @property
+    def telling_ranks(self) -> pd.DataFrame:
+        """`ranks`, less share and area where a judge overrules the objective that they describe."""
+        judged = any(entry.judged for entry in self.entries)
+        return self.ranks[["searcher", "mean_rank"]] if judged else self.ranks
+
     @cached_property
     def friedman(self) -> statistics.Friedman | None:
         """Friedman's test that all rank alike; None with fewer than three searchers."""
@@ -213,7 +219,7 @@ class Comparison:
             "repeat": self.repeats,
         }
         shape = " x ".join(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
-        tables = (t for t in (self.ranks, self.telling_tests) if len(t))
+        tables = (t for t in (self.telling_ranks, self.telling_tests) if len(t))
         texts = (table.to_string(index=False, float_format="{:.3g}".format) for table in tables)
         return "\n\n".join([f"Comparison of {shape}", *texts, *self.notes])
 

@@ -99,7 +99,7 @@ def _predict_fold(
     if predicted.min() < 0:
         raise InputError(f"{name} predicts values that are not among the labels")
     scores, has_probabilities = class_scores(fitted, unseen)
-    if np.shape(scores) != (len(test), len(design.classes)):
+    if scores is not None and np.shape(scores) != (len(test), len(design.classes)):
         scores = None
     return {name: FoldPrediction(predicted, scores, has_probabilities, _picked_genes(fitted, X))}
 

@@ -164,7 +164,7 @@ class Evaluation:
             len(self.classes),
             positive,
             self.groups,
-            FOLD_DEPENDENCE,
+            FOLD_DEPENDENCE if self.folds > 1 else 1.0,  # A test set trains nothing.
         )
 
 

@@ -38,7 +38,9 @@ class Problem:
 
     def __post_init__(self) -> None:
         if not callable(self.objective):
-            raise InputError(f"a problem's objective must be a function, not {self.objective!r}")
+            raise InputError(
+                f"a problem's objective must be a function, not {self.objective!r:.80}"
+            )
         if not (self.judge is None or callable(self.judge)):
             raise InputError(f"a judge is a function of the best point, not {self.judge!r:.80}")
         if self.judged_by in ("value", "error"):

@@ -1,5 +1,7 @@
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from evoray.datasets.demo import DEMO_PATH
@@ -46,6 +48,22 @@ def test_problems_from_a_module(cli, study):
     assert json.loads(done.out)["scores"][0]["problem"] == "=1+1"
 
 
+def test_the_searchers_option_may_be_repeated(cli, study):
+    names = "--searchers", "ga", "--searchers", "de,pso"
+    done = cli("compare", "own_study.py:problems", *names, *QUICK, "--json")
+    assert [row["searcher"] for row in json.loads(done.out)["scores"]] == ["ga", "de", "pso"]
+
+
+def test_replicates_of_noise_do_not_pass_for_unseen_samples(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 300)).repeat(4, axis=0) + rng.normal(0, 0.02, (120, 300))
+    table = pd.DataFrame(values).add_prefix("g").add_prefix("s", axis=0)
+    table.assign(label=np.repeat(["a", "b"], 60)).to_csv(tmp_path / "noise.csv")
+    arguments = "--searchers", "ga", "--fitness", "knn", *QUICK, "--repeats", 8, "--json"
+    done = cli("compare", tmp_path / "noise.csv", *arguments)
+    assert json.loads(done.out)["scores"][0]["mean"] < 0.65
+
+
 def test_gene_selection(cli):
     done = cli("compare", DEMO_PATH, "--searchers", "ga,random", "--shortlist", 50, *QUICK)
     assert done.status == 0 and "unseen balanced accuracy" in done.out
@@ -59,6 +77,10 @@ def test_gene_selection(cli):
         (["bbob", "--dim", "100000"], "at most 1,000 dimensions"),
         (["bbob", "--searchers", "ga,nope"], "unknown searcher"),
         (["bbob", "--maximize"], "go with an objective"),
+        (["own_study:problems", "--dim", "20"], "--dim go with bbob"),
+        (["bbob", "--max-features", "5"], "--max-features go with a data set"),
+        (["own_study.py"], "file.py:function"),
+        (["bbob", "--searchers", "own_study.py"], "file.py:function"),
         (["own_study:bowl"], "--space"),
         (["own_study:nothing"], "has no 'nothing'"),
     ],

@@ -26,6 +26,12 @@ def test_unusable_labels_are_refused_with_the_cause(labels, message):
         check_labels(labels, 6)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_column_of_ages_is_refused_without_a_warning_first():
+    with pytest.raises(InputError, match="only 1 sample"):
+        check_labels(np.arange(30, 70), 40)
+
+
 def test_groups_become_numbers_and_none_may_be_missing():
     assert check_groups(["b", "a", "b"], 3).tolist() == [0, 1, 0]
     with pytest.raises(InputError, match="1 samples have no group"):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -5,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import coo_array
+from scipy.stats import binomtest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
@@ -181,6 +183,14 @@ def test_mistakes_are_named(changes, message):
     X, y = planted(20, 5)
     with pytest.raises(InputError, match=message):
         evaluate(**{"model": GaussianNB(), "X": X, "y": y, **changes})
+
+
+def test_a_single_test_set_gets_the_plain_binomial_interval():
+    truth = np.arange(40) % 2
+    predicted = np.where(np.arange(40) < 6, 1 - truth, truth)[None]
+    folded = evaluate(GaussianNB(), *planted(40), repeats=1)
+    held_out = replace(folded, truth=truth, predicted=predicted, fold_of=np.zeros((1, 40), int))
+    assert held_out.intervals["accuracy"] == pytest.approx(binomtest(34, 40).proportion_ci())
 
 
 def test_one_seed_gives_one_evaluation_inline_and_on_ray(local_ray):

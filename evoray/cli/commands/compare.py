@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from evoray.studies.comparison_result import Comparison
 
 PYTHON_OBJECT = re.compile(r"(?!openml:)(.+\.py|[\w.]+):[A-Za-z_][\w.]*")
+OWN, BBOB, GENES = "an objective, given as MODULE:NAME", "bbob", "a data set"
 MAX_NUMBERS = 1000
+USUAL = "ep,ga,pso,dmo"
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
@@ -33,19 +35,29 @@ def command(
         ),
     ],
     searchers: Annotated[
-        str, _option("A,B", "Names, or MODULE:NAME of your own searcher or another library's.")
-    ] = "ep,ga,pso,dmo",
+        list[str] | None,
+        _option(
+            "A,B",
+            f"Names, or MODULE:NAME of your own searcher or another library's. Default: {USUAL}.",
+        ),
+    ] = None,
     budget: Annotated[int, typer.Option(min=1, help="Evaluations a run.")] = 1000,
     repeats: Annotated[int, typer.Option(min=1, help="Runs of a searcher on a problem.")] = 20,
-    functions: Annotated[str, _option("1-5,8", "BBOB: which functions.")] = "1-24",
-    dim: Annotated[str, _option("5,10", "BBOB: which dimensions.")] = "10",
+    functions: Annotated[
+        str | None, _option("1-5,8", "BBOB: which functions. Default: all.")
+    ] = None,
+    dim: Annotated[str | None, _option("5,10", "BBOB: which dimensions. Default: 10.")] = None,
     instances: Annotated[
         str | None, _option("1-5", "BBOB: instances to take in turn. Default: one a repeat.")
     ] = None,
     space: Annotated[str | None, _option("FILE", "The space of your objective.")] = None,
     maximize: Annotated[bool, _option("", "Maximise your objective.", "--maximize")] = False,
-    max_features: Annotated[int, typer.Option(min=1, help="Genes: most in a subset.")] = 20,
-    fitness: Annotated[str, _option("NAME", "Genes: ridge, knn or svm.")] = "ridge",
+    max_features: Annotated[
+        int | None, typer.Option(min=1, help="Genes: most in a subset. Default: 20.")
+    ] = None,
+    fitness: Annotated[
+        str | None, _option("NAME", "Genes: ridge (the default), knn or svm.")
+    ] = None,
     shortlist: Annotated[
         int | None, typer.Option(min=1, help="Genes: search only the best so many by t-test.")
     ] = None,
@@ -66,18 +78,16 @@ def command(
     from evoray.studies.comparison import compare
 
     options: dict[str, Any] = {"alpha": alpha, "check_bias": check_bias, "cluster": cluster}
-    problems: Any
+    names = [name.strip() for text in searchers or [USUAL] for name in text.split(",")]
+    by_kind: dict[str, dict[str, Any]] = {
+        OWN: {"space": space, "maximize": maximize or None},
+        BBOB: {"functions": functions, "dim": dim, "instances": instances},
+        GENES: {"max_features": max_features, "fitness": fitness, "shortlist": shortlist},
+    }
     # What objectives and other libraries print must not end up in the result.
     with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
-        contenders = [_load(name) for name in map(str.strip, searchers.split(",")) if name]
-        if PYTHON_OBJECT.fullmatch(data.path):
-            problems = _own_problems(data.path, space, maximize)
-        elif space or maximize:
-            raise InputError("--space and --maximize go with an objective, given as MODULE:NAME")
-        elif data.path.lower() == "bbob":
-            problems = _bbob(functions, dim, instances)
-        else:
-            problems = _genes(data, max_features=max_features, fitness=fitness, shortlist=shortlist)
+        contenders = [_load(name) for name in names if name]
+        problems = _problems(data, by_kind)
         result = compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)
     if json:
         print_json(result.summary())
@@ -89,13 +99,26 @@ def command(
         log.warning(f"Report: {write_report(result, out)}")
 
 
+def _problems(data: DataSource, by_kind: dict[str, dict[str, Any]]) -> Any:
+    is_own = PYTHON_OBJECT.fullmatch(data.path) or data.path.endswith(".py")
+    kind = OWN if is_own else BBOB if data.path.lower() == BBOB else GENES
+    for other, options in by_kind.items():
+        for name, value in options.items():
+            if other != kind and value is not None:
+                raise InputError(f"options such as --{name.replace('_', '-')} go with {other}")
+    given = {name: value for name, value in by_kind[kind].items() if value is not None}
+    if kind == OWN:
+        return _own_problems(data.path, **given)
+    return _bbob(**given) if kind == BBOB else _genes(data, **given)
+
+
 def _load(name: str) -> Any:
     from evoray.cli.objectives import load_objective
 
-    return load_objective(name) if ":" in name else name
+    return load_objective(name) if ":" in name or name.endswith(".py") else name
 
 
-def _own_problems(name: str, space: str | None, maximize: bool) -> Any:
+def _own_problems(name: str, space: str | None = None, maximize: bool = False) -> Any:
     from evoray.search.space_files import read_space
     from evoray.studies.problems import Problem
 
@@ -108,20 +131,24 @@ def _own_problems(name: str, space: str | None, maximize: bool) -> Any:
 
 
 def _genes(data: DataSource, **settings: Any) -> Any:
+    from evoray.datasets.relatives import group_related
+    from evoray.progress import log
     from evoray.studies.gene_problem import GeneSelection
 
-    dataset = data.read()
+    read = data.read()
+    dataset = group_related(read)
+    for note in dataset.notes[len(read.notes) :]:
+        log.warning(note)
     labels = dataset.require_labels()
     return GeneSelection(
         dataset.X, labels, dataset.groups, scale=dataset.scale or "auto", **settings
     )
 
 
-def _bbob(functions: str, dim: str, instances: str | None) -> Any:
+def _bbob(**texts: str) -> Any:
     from evoray.studies.problems import bbob
 
-    chosen = None if instances is None else _numbers("--instances", instances)
-    return bbob(_numbers("--functions", functions), _numbers("--dim", dim), chosen)
+    return bbob(**{name: _numbers(f"--{name}", text) for name, text in texts.items()})
 
 
 def _numbers(option: str, text: str) -> list[int]:
@@ -135,9 +162,7 @@ def _numbers(option: str, text: str) -> list[int]:
 def _print_result(result: "Comparison") -> None:
     from evoray.reports.tables import to_text
 
-    # Share and area describe the search's own objective, which a judge overrules.
-    judged = any(entry.judged for entry in result.entries)
-    parts = [to_text(result.ranks[["searcher", "mean_rank"]] if judged else result.ranks)]
+    parts = [to_text(result.telling_ranks)]
     if len(result.entries) == 1:
         parts.append(to_text(result.scores.drop(columns="problem")))
     if result.friedman:

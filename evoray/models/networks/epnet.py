@@ -1,6 +1,5 @@
 """Probabilistic PCA and a network sized by evolutionary programming (Pradhan, 2018)."""
 
-from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -11,20 +10,16 @@ from scipy.special import softmax
 from evoray.cluster import limit_threads, map_tasks
 from evoray.errors import InputError, check_count
 from evoray.models.base import GapsMixin, ScoringClassifier
-from evoray.models.folds import inner_folds
+from evoray.models.networks.lessons import DIVERGED, HIGH, LOW, Lesson, search_size
 from evoray.models.networks.perceptrons import Perceptrons
 from evoray.models.networks.sizing import RefillEP, with_population
 from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.ppca import PPCA
 from evoray.models.validation import check_features, check_groups, check_training, draw_seed
-from evoray.search.optimize import minimize
-from evoray.search.parameters import Integer
 
-LOW, HIGH = 0.25, 0.75  # the targets for "not this class" and "this class"
 INPUT_LENGTH = 1.6  # root mean square; short inputs keep sigmoids smooth, which generalises best
 SHARPNESS = 8.0  # outputs on target give a probability of 0.98
 POPULATION = 10
-DIVERGED = 1e6  # a squared error that no working network reaches
 
 
 class EPNetClassifier(GapsMixin, ScoringClassifier):
@@ -104,11 +99,11 @@ class EPNetClassifier(GapsMixin, ScoringClassifier):
             logged = self._keep_spread(scaled, values)
             self.ppca_ = PPCA(self.n_components).fit(logged)
             inputs = self._inputs(logged)
-        lesson = _Lesson(
+        lesson = Lesson(
             inputs, labels, self.epochs, self.learning_rate, self.momentum, self.target_error
         )
         folds = self.folds if self.fitness == "held_out" else None
-        search = partial(_search, lesson, groups, folds, self.max_hidden, searcher, self.budget)
+        search = partial(search_size, lesson, groups, folds, self.max_hidden, searcher, self.budget)
         results = map_tasks(search, list(range(seed, seed + self.restarts)), cluster=self.cluster)
         self.winners_, errors, evaluations = map(np.array, zip(*results, strict=True))
         votes = np.bincount(self.winners_)[self.winners_]
@@ -151,80 +146,3 @@ class EPNetClassifier(GapsMixin, ScoringClassifier):
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) < limit:
                 raise InputError(f"{name} must be at least 0 and under {limit}, not {value!r}")
-
-
-@dataclass(frozen=True)
-class _Lesson:
-    """The samples, and how networks learn them."""
-
-    inputs: np.ndarray
-    labels: np.ndarray
-    epochs: int
-    learning_rate: float
-    momentum: float
-    target_error: float
-
-    @property
-    def targets(self) -> np.ndarray:
-        classes = np.arange(self.labels.max() + 1)
-        return np.where(self.labels[:, None] == (1 if len(classes) == 2 else classes), HIGH, LOW)
-
-    @property
-    def weights(self) -> np.ndarray:
-        sizes = np.bincount(self.labels)
-        return 1 / (len(sizes) * sizes[self.labels])
-
-    def untrained(self, sizes: list[int], copies: int, seed: int) -> Perceptrons:
-        seeds = [(seed, copy) for _ in sizes for copy in range(copies)]
-        shape = self.inputs.shape[1], self.targets.shape[1]
-        return Perceptrons.random(np.repeat(sizes, copies), seeds, *shape)
-
-    def train(self, networks: Perceptrons, seen: np.ndarray) -> None:
-        weights = self.weights * seen
-        networks.train(
-            self.inputs,
-            self.targets,
-            weights / weights.sum(axis=1, keepdims=True),
-            epochs=self.epochs,
-            # Curvature grows with width: past 20 units the full rate would diverge.
-            rates=self.learning_rate * np.minimum(1, 20 / networks.sizes),
-            momentum=self.momentum,
-            target_error=self.target_error / len(self.labels),
-        )
-
-    def errors(self, fold_of: np.ndarray | None, start: int, batch: list[dict]) -> np.ndarray:
-        """Each size's squared error on the samples held out; with no folds, before training."""
-        scored = np.ones((1, len(self.labels)), dtype=bool)
-        if fold_of is not None:
-            scored = fold_of == np.arange(fold_of.max() + 1)[:, None]
-        networks = self.untrained([point["hidden"] for point in batch], len(scored), start)
-        scored = np.tile(scored, (len(batch), 1))
-        if fold_of is not None:
-            self.train(networks, ~scored)
-        squares = ((networks.predict(self.inputs) - self.targets.T) ** 2).sum(axis=1)
-        errors = ((squares * scored) @ self.weights).reshape(len(batch), -1).sum(axis=1)
-        return np.fmin(errors, DIVERGED)
-
-
-def _search(
-    lesson: _Lesson,
-    groups: np.ndarray | None,
-    folds: int | None,
-    max_hidden: int,
-    searcher: Any,
-    budget: int,
-    seed: int,
-) -> tuple[int, float, int]:
-    """One restart. It takes milliseconds, so whole restarts are the tasks."""
-    fold_of = None if folds is None else inner_folds(lesson.labels, groups, folds, seed)
-    result = minimize(
-        partial(lesson.errors, fold_of, seed),
-        {"hidden": Integer(1, max_hidden)},
-        searcher=searcher,
-        budget=min(budget, max_hidden),
-        seed=seed,
-        vectorized=True,
-        cluster="inline",
-        show_progress=False,
-    )
-    return result.best["hidden"], result.value, result.evaluations

@@ -73,6 +73,7 @@ class CompiledFitness:
         with as_input_errors():
             estimator._validate_params()
         self.kind = type(estimator)
+        self.arguments: tuple[Any, ...]
         folds, classes = int(fold_of.max()) + 1, int(codes.max()) + 1
         cell = fold_of * classes + codes
         tested = np.bincount(cell, minlength=folds * classes).reshape(folds, classes)

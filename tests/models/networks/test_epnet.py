@@ -10,14 +10,9 @@ from evoray.errors import InputError
 from evoray.models import MRMR, EPNetClassifier
 from evoray.models.networks.perceptrons import Perceptrons
 from evoray.models.networks.sizing import RefillEP
+from tests.models.networks.samples import genes
 
 QUICK = {"max_hidden": 3, "restarts": 1, "n_networks": 2, "folds": 2, "cluster": "inline"}
-
-
-def genes(seed=0, samples=60, classes=3):
-    y = np.arange(samples) % classes
-    X = np.random.default_rng(seed).normal(size=(samples, 100))
-    return X + 2 * (np.arange(100) % 5 == y[:, None]), y
 
 
 @parametrize_with_checks([EPNetClassifier(**QUICK)])

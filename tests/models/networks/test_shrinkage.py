@@ -12,7 +12,7 @@ from evoray.errors import InputError
 from evoray.models import MongooseNetClassifier, ShrinkageAutoencoderClassifier
 from evoray.models.networks.shrinkage import training
 from evoray.models.networks.shrinkage_fitness import HeldOutLoss
-from tests.models.networks.test_epnet import genes
+from tests.models.networks.samples import genes
 
 torch = pytest.importorskip("torch")
 F = torch.nn.functional
