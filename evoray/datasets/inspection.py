@@ -13,7 +13,6 @@ from evoray.datasets.dataset import Dataset, class_columns
 OUTLIER_RATIO, OUTLIER_SCORE = 1.5, 5
 FEWEST_FOR_OUTLIERS = 6
 GAPPY_SHARE = 0.2
-DUPLICATE_STEP = 0.5
 
 
 def inspect(data: Dataset) -> dict[str, Any]:
@@ -63,7 +62,7 @@ def _odd_samples(values: np.ndarray, samples: pd.Index) -> tuple[Any, Any]:
     telling = values[:, similarity.telling_genes(values)]
     rows = similarity.profiles(telling, telling)
     distances = similarity.nearest(rows, rows, min(4, len(rows)))[1]
-    duplicates = _equal(similarity.replicate_sets(telling, DUPLICATE_STEP).tolist(), samples)
+    duplicates = _equal(similarity.replicate_sets(telling).tolist(), samples)
     if not duplicates and values.shape[1] >= similarity.FEWEST_GENES_TO_RANK:
         # So many copies that they are the usual distance.
         duplicates = _equal([row.tobytes() for row in telling], samples)

@@ -32,7 +32,7 @@ class Layout:
     def simple_names(self) -> pd.Index:
         return simplified(self.names)
 
-    def column(self, position: int) -> pd.Index:
+    def column(self, position: int | np.integer) -> pd.Index:
         return self.cells.text(self.rows, self.columns[position])
 
     def as_text(self, positions: np.ndarray) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from evoray.datasets.labels import NO_LABEL
 from evoray.datasets.names import PATIENT_ID, listed, matching, simplified
 
 # Looser than for calling two samples duplicates: keeping strangers together does no harm.
-RELATED_STEP = 0.7
+# Among a few samples, strangers too stand in pairs.
+RELATED_STEP, FEWEST_FOR_RELATED_STEP = 0.7, 20
 FEWEST_GROUPS = 3
 
 
@@ -23,7 +24,7 @@ def group_related(data: Dataset) -> Dataset:
     if data.groups is not None:
         return data
     y, samples = data.require_labels().to_numpy(), data.X.index
-    found = {"are nearly identical": _look_alikes(data)}
+    found = {"are alike enough to be replicates": _look_alikes(data)}
     if (patients := _patients(data)) is not None:
         found[f"share a value of {patients.name!r}"] = patients.factorize()[0]
 
@@ -54,7 +55,8 @@ def _look_alikes(data: Dataset) -> np.ndarray:
         return data.X["sequence"].factorize()[0]
     if len(data.X) > similarity.MOST_COMPARED:
         return np.arange(len(data.X))
-    return similarity.replicate_sets(data.X.to_numpy(), RELATED_STEP)
+    step = RELATED_STEP if len(data.X) >= FEWEST_FOR_RELATED_STEP else similarity.DUPLICATE_STEP
+    return similarity.replicate_sets(data.X.to_numpy(), step)
 
 
 def _patients(data: Dataset) -> pd.Series | None:

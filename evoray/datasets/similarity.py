@@ -10,7 +10,7 @@ FEWEST_GENES = 3
 # With few genes, different samples come close by chance, so only rounding is allowed for.
 COPY_DISTANCE, COPY_DISTANCE_FEW_GENES = 0.35, 0.01
 # A set of replicates ends where the next neighbour is much farther off than the last.
-MOST_REPLICATES, FEWEST_GENES_FOR_REPLICATES = 10, 10
+DUPLICATE_STEP, MOST_REPLICATES, FEWEST_GENES_FOR_REPLICATES = 0.5, 10, 10
 # Beyond this, comparing every pair takes more than about ten seconds.
 MOST_COMPARED = 20_000
 BLOCK = 1024
@@ -57,7 +57,7 @@ def copy_distance(known: np.ndarray) -> float:
     return 0.0 if usual < 1e-4 else usual * (COPY_DISTANCE if ranked else COPY_DISTANCE_FEW_GENES)
 
 
-def replicate_sets(values: np.ndarray, step: float) -> np.ndarray:
+def replicate_sets(values: np.ndarray, step: float = DUPLICATE_STEP) -> np.ndarray:
     """A number a sample, shared by copies and replicates.
 
     Replicates choose each other: for each, the farthest of them lies within `step` times the

@@ -194,6 +194,11 @@ def _find_id_column(layout: Layout, is_text: np.ndarray, request: Request) -> in
     free = ~_named(layout.names, request) & ~matching(simple, LABEL)
     if not free.any():
         return None
+    if len(request.known_genes):
+        # With both accessions and symbols, the ids are the ones that the model knows.
+        for position in np.flatnonzero(free & is_text)[:10]:
+            if layout.column(position)[:2000].isin(request.known_genes).mean() > 0.5:
+                return int(position)
     if len(called_so := np.flatnonzero(free & matching(simple, SAMPLE_ID))):
         return int(called_so[0])
     first = int(np.argmax(free))

@@ -6,12 +6,11 @@ type for each. These kernels fill one matrix, and note how each cell was written
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from evoray import compiled
 
 # How a cell was written. Flags, so that one OR sums up a row or a column.
 EMPTY, GAP, WHOLE, POINT, COMMA, TEXT = 0, 1, 2, 4, 8, 16
@@ -35,15 +34,15 @@ _LOWER_CASE, _STRIDE = 32, 64
 _ONE, _TEN, _ZERO, _FULL = map(np.uint64, (1, 10, ord("0"), 10**18))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Any]) -> Any:
     # Nothing is allocated, so arrays need no reference counts, for which threads would contend.
-    compiled = njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False)
+    dispatcher = compiled.kernel(nogil=True, error_model="numpy", _nrt=False)(function)
     # Before it loads a cached kernel, numba imports all that it can compile, SciPy included.
     # These kernels call none of it, and the wait is longer than parsing 100 MB.
     with suppress(AttributeError):
-        cache = compiled._cache
+        cache = dispatcher._cache
         cache.load_overload = cache._load_overload
-    return compiled
+    return dispatcher
 
 
 @kernel

@@ -77,14 +77,12 @@ def _sample_graph(data: Dataset, n_neighbors: int | None) -> tuple[Any, np.ndarr
     from evoray import models
     from evoray.models.clustering.components import principal_axes
     from evoray.models.clustering.neighbours import neighbour_graph
+    from evoray.models.preprocessing.expression import fit_scaler
 
     if data.kind == "sequences":
-        values = models.ExpressionScaler("other").fit_transform(
-            models.PseAAC().fit_transform(data.X)
-        )
+        values = fit_scaler(models.PseAAC().fit_transform(data.X), "other")[1]
     else:
-        scaler = models.ExpressionScaler(data.scale or "auto")
-        values = scaler.fit_transform(data.X)
+        scaler, values = fit_scaler(data.X, data.scale or "auto")
         genes = np.argsort(-scaler.std_ * scaler.varying_, kind="stable")[:VARIABLE_GENES]
         values = values[:, genes]
         # Logged genes share a unit, so their spread means something; other columns may not.

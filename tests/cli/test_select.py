@@ -76,6 +76,7 @@ def test_real_files(cli, data_dir, name, labels, target, least):
     options += ["--target", target] if target else []
     result = select(cli, data_dir / name, *options, *QUICK)
     assert len(result["genes"]) == 20 and result["scores"]["balanced_accuracy"] >= least
+    assert not result["groups"]
 
 
 def test_demo_gives_one_result_on_ray_and_inline(cli, local_ray):

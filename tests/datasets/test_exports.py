@@ -111,3 +111,9 @@ def test_estimated_counts_are_counts_and_tpm_is_not(counts):
     assert detect_scale((counts + shared_reads).round(3)) == "counts"
     assert detect_scale(counts * rng.uniform(80, 120, counts.shape)) == "counts"
     assert detect_scale((1e6 * counts / counts.sum(axis=1)[:, None]).round(1)) == "intensities"
+
+
+def test_of_two_id_columns_the_models_is_used(write, counts):
+    table = counts.rename_axis("gene_id").reset_index().rename("G{}".format).rename_axis("symbol")
+    data = read(write(table.to_csv()), known_genes=counts.index.tolist())
+    assert data.X.columns.tolist() == counts.index.tolist()
