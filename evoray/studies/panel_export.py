@@ -14,7 +14,7 @@ def panel_table(
 ) -> pd.DataFrame:
     """A `PanelClassifier`'s genes, preprocessing and weights, then its intercept and threshold.
 
-    With two classes the weights favour `positive`, by default the second of `classes_`.
+    With two classes the weights favour `positive`, by default as in `evoray select`.
     """
     scaler, columns = model.scaler_, model.support_
     classes = [str(name) for name in model.classes_]
