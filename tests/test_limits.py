@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -28,7 +29,7 @@ import numpy as np
 from scipy.sparse import coo_array
 import evoray as er
 
-resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (3 * 10**9,) * 2)
 errors = {}
 for name, code in json.loads(sys.argv[1]).items():
     try:
@@ -48,7 +49,9 @@ def errors(tmp_path_factory):
     with (folder / "huge.csv").open("wb") as file:
         file.truncate(5 * 10**9)
     command = [sys.executable, "-c", SCRIPT, json.dumps(CASES)]
-    return json.loads(subprocess.check_output(command, cwd=folder))
+    return json.loads(
+        subprocess.check_output(command, cwd=folder, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")

@@ -1,6 +1,7 @@
 """The `evoray` program: finds the commands and turns a user's mistake into one line."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -48,6 +49,8 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
     try:
         with launched_by(arguments):
             return build_app()(arguments, prog_name="evoray", standalone_mode=False) or 0

@@ -30,3 +30,8 @@ def load_objective(name: str) -> Any:
     except AttributeError:
         where = getattr(imported, "__file__", None) or module
         raise InputError(f"{where} has no {attribute!r}") from None
+
+
+def load_searcher(name: str) -> Any:
+    """A registered name as it is, or the user's own searcher, named like a function."""
+    return load_objective(name) if ":" in name or name.endswith(".py") else name

@@ -57,7 +57,7 @@ def read_bytes(path: str | Path) -> bytes:
             with xopen(packed := io.BytesIO(raw), "rb", threads=0) as unpacked:
                 return _read_within_limits(name, unpacked, packed)
         return _unzip(name, raw) if raw.startswith(ZIP) else raw
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # Each decompressor has error classes of its own.
         raise InputError(f"{name} is damaged or cut short: {error}") from error

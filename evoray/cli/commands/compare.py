@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evoray.cli.data_options import DataSource, reads_data
+from evoray.cli.objectives import load_objective, load_searcher
 from evoray.cli.options import Cluster, Json, Out, Seed, print_json
 from evoray.errors import InputError
 
@@ -86,7 +87,7 @@ def command(
     }
     # What objectives and other libraries print must not end up in the result.
     with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
-        contenders = [_load(name) for name in names if name]
+        contenders = [load_searcher(name) for name in names if name]
         problems = _problems(data, by_kind)
         result = compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)
     if json:
@@ -112,17 +113,11 @@ def _problems(data: DataSource, by_kind: dict[str, dict[str, Any]]) -> Any:
     return _bbob(**given) if kind == BBOB else _genes(data, **given)
 
 
-def _load(name: str) -> Any:
-    from evoray.cli.objectives import load_objective
-
-    return load_objective(name) if ":" in name or name.endswith(".py") else name
-
-
 def _own_problems(name: str, space: str | None = None, maximize: bool = False) -> Any:
     from evoray.search.space_files import read_space
     from evoray.studies.problems import Problem
 
-    loaded = _load(name)
+    loaded = load_objective(name)
     if space is not None:
         return Problem(loaded, read_space(space), maximize=maximize)
     if callable(loaded) or maximize:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from evoray.cli.objectives import load_objective
+from evoray.cli.objectives import load_objective, load_searcher
 from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, Seed, print_json
 from evoray.errors import InputError, ObjectiveError
 
@@ -16,7 +16,7 @@ from evoray.errors import InputError, ObjectiveError
 def command(
     objective: Annotated[str, Argument(help="module:function or file.py:function.")],
     space: Annotated[Path, Option(help="A JSON, TOML or YAML file that describes the space.")],
-    searcher: Annotated[str, Option(help="A built-in searcher or a plugin.")] = "auto",
+    searcher: Annotated[str, Option(help="A name, or file.py:Class for your own.")] = "auto",
     setting: Annotated[
         list[str] | None, Option(help="A setting of the searcher, such as population=100.")
     ] = None,
@@ -64,7 +64,7 @@ def command(
             result = (optimize.maximize if maximize else optimize.minimize)(
                 load_objective(objective),
                 read_space(space),
-                resolve(searcher, **_pairs(setting)),
+                resolve(load_searcher(searcher), **_pairs(setting)),
                 budget,
                 seed,
                 vectorized=vectorized,

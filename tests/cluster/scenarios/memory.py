@@ -9,7 +9,7 @@ from ray._private.utils import get_used_memory
 
 import evoray as er
 
-HEADROOM = 2.5 * 2**30
+HEADROOM = 1.5 * 2**30
 
 
 def greedy(n):
