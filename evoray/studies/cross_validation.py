@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evoray.cluster import run_tasks
-from evoray.datasets.names import listed
+from evoray.datasets.names import listed, simplified
 from evoray.errors import InputError
 from evoray.models.folds import Split, as_splits, assign_folds
 from evoray.models.validation import check_groups, check_labels, check_same_order
@@ -20,6 +20,10 @@ from evoray.studies.evaluation_result import Evaluation
 
 SMALLEST_CLASS = 3
 """One sample to test on leaves two to learn from."""
+CONTROLS = {
+    *("control", "ctrl", "normal", "healthy", "untreated"),
+    *("vehicle", "wt", "wildtype", "negative"),
+}
 
 
 @dataclass(frozen=True)
@@ -115,9 +119,13 @@ def _run_fold(predict_fold: FoldFunction, split: Split) -> dict[str, FoldPredict
 
 
 def positive_class(classes: list[Any], wanted: Any) -> Any:
-    """The class that `wanted` names; by default the last of two, and none of more."""
+    """The class that `wanted` names. By default none of many, and the last of two, unless only
+    that one is named like a control."""
     if wanted is None:
-        return classes[1] if len(classes) == 2 else None
+        if len(classes) != 2:
+            return None
+        first, last = simplified(classes).isin(CONTROLS)
+        return classes[0] if last and not first else classes[1]
     for name in classes:
         if name == wanted or str(name) == str(wanted):
             return name

@@ -41,7 +41,8 @@ def evaluate(
 
     Folds are stratified. Samples that share a value in `groups` stay on one side of every split,
     the model's own included. A `random_state` left at None is set from `seed`. `positive` names
-    the class that sensitivity and precision refer to: of two, the last in sorted order by default.
+    the class that sensitivity and precision refer to: of two, by default the last in sorted order,
+    unless that is "control", "normal" or the like.
     With `run_dir`, finished folds are kept and an interrupted evaluation resumes.
     """
     if isinstance(model, type) or not hasattr(model, "predict") or is_regressor(model):

@@ -185,6 +185,22 @@ def test_mistakes_are_named(changes, message):
         evaluate(**{"model": GaussianNB(), "X": X, "y": y, **changes})
 
 
+@pytest.mark.parametrize(
+    ("classes", "positive"),
+    [
+        (["case", "control"], "case"),
+        (["Mutant", "Wild type"], "Mutant"),
+        (["normal", "tumour"], "tumour"),
+        (["control", "vehicle"], "vehicle"),
+        ([0, 1], 1),
+    ],
+)
+def test_a_control_is_not_the_positive_class_by_default(classes, positive):
+    X, y = planted(20, 10)
+    labels = np.array(classes)[np.unique(y, return_inverse=True)[1]]
+    assert evaluate(GaussianNB(), X, labels, repeats=1).positive == positive
+
+
 def test_a_single_test_set_gets_the_plain_binomial_interval():
     truth = np.arange(40) % 2
     predicted = np.where(np.arange(40) < 6, 1 - truth, truth)[None]
