@@ -77,7 +77,8 @@ class FunctionFacts:
 
     def mutates(self) -> tuple[set[str], set[str]]:
         """The variables, and the attributes, whose values it changes in place."""
-        variables, attributes = set(), set()
+        variables: set[str] = set()
+        attributes: set[str] = set()
         for owner, step in pairwise(self._steps):
             if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in MUTATORS:
                 (attributes if owner.opname == "LOAD_ATTR" else variables).add(str(owner.argval))

@@ -17,7 +17,8 @@ def objective(x):
     return is_token_auth_enabled() and os.environ["HOME"] == before["HOME"]
 
 assert er.minimize(objective, er.Box([0], 1), "random", 10, cluster="local").value == 1
-assert all(before.get(k) == v for k, v in os.environ.items() if k.startswith(("RAY_AUTH", "RAY_EN", "HOME")))
+for name in "RAY_AUTH_MODE", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "HOME":
+    assert os.environ.get(name) == before.get(name)
 time.sleep(3)  # Ray's background calls come soon after it starts.
 """
 
