@@ -63,7 +63,7 @@ def main():
     cpu = time.process_time()
     rate = 5000 / best_time(partial(dispatch_empty_tasks, 5000), 1)
     cpu_rate = 5000 / (time.process_time() - cpu)
-    simulated = [(1000, k, simulated_efficiency(1000, k, 200_000)) for k in (25, 100, 200)]
+    simulated = [(1000, k, simulated_efficiency(1000, k, 400_000)) for k in (25, 250, 500)]
     measured_efficiency(4, 300)  # Starts the workers.
     measured = [(WORKERS, k, measured_efficiency(k, n)) for k, n in ((1, 400), (4, 1600))]
     publish(
@@ -71,7 +71,7 @@ def main():
         f"""Evaluations sleep for a log-normal time (median 0.15 s, sigma 0.8), and `pso` proposes
 batches of 40. Efficiency is the share of worker time spent evaluating, from the call to its return.
 The {WORKERS} workers are real Ray workers with a fraction of a CPU each; the 1,000 are simulated,
-around the real ask/tell loop, over 200,000 evaluations.
+around the real ask/tell loop, over 400,000 evaluations.
 
 The driver's ceiling is measured with empty tasks, on cores that it shares with its workers. A task
 holds one slow evaluation or about {CHUNK_SECONDS} s of quick ones, so one search can feed the

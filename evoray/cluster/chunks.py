@@ -47,10 +47,11 @@ class Backlog:
         self.cost: float | None = None
         """Seconds an item, leaning towards the latest measurements."""
         self._waiting: deque[tuple[int, Any, int]] = deque()
+        """The first id, the items, and the number of pieces that they are to be cut into."""
         self._retries: deque[Chunk] = deque()
 
     def add(self, first: int, items: Any) -> None:
-        self._waiting.append((first, items, len(items)))
+        self._waiting.append((first, items, 0))
         self.count += len(items)
 
     def retry(self, chunks: list[Chunk]) -> None:
@@ -67,16 +68,17 @@ class Backlog:
         return chunk
 
     def _cut(self, workers: int) -> Chunk:
-        first, items, batch_size = self._waiting.popleft()
-        size = self.fixed_chunk or self._even_size(batch_size, workers)
+        first, items, pieces = self._waiting.popleft()
+        if self.fixed_chunk or self.cost is None:
+            size = self.fixed_chunk or 1
+        else:
+            largest = max(int(CHUNK_SECONDS / self.cost), 1)
+            needed = math.ceil(len(items) / largest)
+            # A whole number of pieces a worker, so that all finish together. The plan is kept
+            # unless the cost turns out to be quite another.
+            if not needed / 2 <= pieces <= 2 * needed + workers:
+                pieces = workers * math.ceil(needed / workers)
+            size, pieces = math.ceil(len(items) / pieces), pieces - 1
         if size < len(items):
-            self._waiting.appendleft((first + size, items[size:], batch_size))
+            self._waiting.appendleft((first + size, items[size:], pieces))
         return Chunk(first, items[:size])
-
-    def _even_size(self, batch_size: int, workers: int) -> int:
-        """Chunks of about CHUNK_SECONDS at most, so many that the workers finish together."""
-        if self.cost is None:
-            return 1
-        largest = max(int(CHUNK_SECONDS / self.cost), 1)
-        rounds = math.ceil(batch_size / (workers * largest))
-        return math.ceil(batch_size / (workers * rounds))

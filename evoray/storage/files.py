@@ -13,6 +13,7 @@ from fsspec.implementations.local import LocalFileSystem
 from evoray.errors import StorageError
 
 PARTIAL_SUFFIX = ".partial"
+OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://")
 
 
 class Files:
@@ -54,7 +55,9 @@ class Files:
         """Replace a file as a whole or not at all."""
         path = self.path(name)
         with self.writing():
-            self._fs.makedirs(path.rsplit("/", 1)[0], exist_ok=True)
+            # Object stores have no folders, and a mistyped bucket must not be created.
+            if not self.location.startswith(OBJECT_STORES):
+                self._fs.makedirs(path.rsplit("/", 1)[0], exist_ok=True)
             if not self.local:
                 self._fs.pipe_file(path, content)
                 return
