@@ -62,11 +62,12 @@ class Bayesian:
         model.fit(cells, targets, tune)
         if len(np.unique(targets)) < 0.8 * len(targets):
             return self._cross_plateau()
-        fitted = model.predict(cells)[0]
+        # Without noise, what the model calls noise is roughness, and a lucky point counts as found.
+        fitted = model.predict(cells)[0] if self.task.noisy else targets
         leaders = self.points[fitted.argsort()[:5]]
         count = max(CANDIDATES, 4 * self.batch)
         pool = np.concatenate([self.task.space.sample(rng, count), self._near(leaders, count)])
-        gains = _expected_gain(fitted.min(), *model.predict(self._cells(pool))[:2])
+        gains = self._gain(fitted.min(), *model.predict(self._cells(pool))[:2])
         pool = pool[np.argsort(-gains)[:count]]
         pool = np.concatenate([pool, self._near(pool[:10], count)])
         return pool[self._choose(self._cells(pool), fitted.min())]
@@ -94,7 +95,7 @@ class Bayesian:
         known = {row.tobytes() for row in self._cells(self.points)}
         spent = np.array([row.tobytes() in known and not self.task.noisy for row in pool])
         for _ in range(self.batch):
-            pick = int(np.where(spent, -1, _expected_gain(best, means, variances)).argmax())
+            pick = int(np.where(spent, -1, self._gain(best, means, variances)).argmax())
             chosen.append(pick)
             spent |= (pool == pool[pick]).all(axis=1)
             shared = model.kernel(pool[pick, None], pool)[0] - seen[:, pick] @ seen
@@ -102,6 +103,10 @@ class Bayesian:
             variances, seen = variances - shared**2, np.vstack([seen, shared])
             best = min(best, means[pick])
         return chosen
+
+    def _gain(self, best: float, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        roughness = 0 if self.task.noisy else self._model.noise
+        return _expected_gain(best, means, variances + roughness)
 
     def _near(self, centres: np.ndarray, count: int) -> np.ndarray:
         rng = self.task.rng
