@@ -10,7 +10,7 @@ from evoray.searchers.cmaes import CMAES, converge, grown, random_centre, usual_
 from evoray.searchers.coordinates import is_additive, search_axes
 from evoray.searchers.de import DE
 from evoray.searchers.ga import GA
-from evoray.searchers.protocol import STALE_BATCHES, Proposals, Task
+from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.quasi_newton import QuasiNewton
 from evoray.searchers.settings import check_size
 from evoray.searchers.unordered import MAX_CHOICES
@@ -128,22 +128,10 @@ class Chain:
         self, proposals: Proposals, share: float = math.inf
     ) -> Generator[np.ndarray, np.ndarray, float]:
         """Run a method for at most `share` of the budget, and return its least loss."""
-        task, least, stale = self.task, math.inf, 0
-        end = task.used + share * task.budget
-        points = next(proposals, None)
-        while points is not None:
-            used = task.used
-            losses = yield points
-            least = min(least, float(losses.min()))
-            if least < self.loss:
-                self.point, self.loss = points[losses.argmin()].copy(), least
-            stale = stale + 1 if task.used == used else 0
-            if task.used >= end or stale >= STALE_BATCHES // 2:
-                break
-            try:
-                points = proposals.send(losses)
-            except StopIteration:
-                break
+        task = self.task
+        point, least = yield from task.follow(proposals, task.used + share * task.budget)
+        if point is not None and least < self.loss:
+            self.point, self.loss = point, least
         return least
 
 

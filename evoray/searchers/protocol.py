@@ -117,19 +117,25 @@ class Task:
 
         Portfolios chain with `best = yield from task.child(0.3).drive(searcher)`.
         """
-        proposals = searcher.run(self)
-        best, best_loss, stale = None, np.inf, 0
+        best, _ = yield from self.follow(searcher.run(self), until=self.budget)
+        return None if best is None else best.clip(0, 1)
+
+    def follow(
+        self, proposals: Proposals, until: float
+    ) -> Generator[np.ndarray, np.ndarray, tuple[np.ndarray | None, float]]:
+        """Like `drive`, for any generator and until `used` reaches `until`; also gives the loss."""
+        best, least, stale = None, np.inf, 0
         points = next(proposals, None)
         while points is not None:
             used = self.used
             losses = yield points
-            if losses.min() < best_loss:
-                best, best_loss = np.clip(points[losses.argmin()], 0, 1), losses.min()
+            if losses.min() < least:
+                best, least = points[losses.argmin()].copy(), float(losses.min())
             stale = stale + 1 if self.used == used else 0
-            if self.used >= self.budget or stale >= STALE_BATCHES // 2:
+            if self.used >= until or stale >= STALE_BATCHES // 2:
                 break
             try:
                 points = proposals.send(losses)
             except StopIteration:
                 break
-        return best
+        return best, least
