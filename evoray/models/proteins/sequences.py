@@ -1,6 +1,7 @@
 """Checking protein sequences and turning them into arrays of residue codes."""
 
 import string
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -89,7 +90,7 @@ class SequenceInputMixin:
         return tags
 
 
-class SequenceTransformer(SequenceInputMixin, TransformerMixin, BaseEstimator):
+class SequenceTransformer(SequenceInputMixin, TransformerMixin, BaseEstimator, ABC):
     """A transformer that learns nothing: subclasses write `_describe`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -105,11 +106,11 @@ class SequenceTransformer(SequenceInputMixin, TransformerMixin, BaseEstimator):
             result[batch] = self._describe(encode(sequences[batch], start + 1))
         return result
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        raise NotImplementedError
+    @abstractmethod
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray: ...
 
-    def _describe(self, proteins: Encoded) -> np.ndarray:
-        raise NotImplementedError
+    @abstractmethod
+    def _describe(self, proteins: Encoded) -> np.ndarray: ...
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
