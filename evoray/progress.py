@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from tqdm import tqdm
@@ -38,3 +38,10 @@ def redirected(descriptor: int, target: int) -> Iterator[None]:
     finally:
         point_at(original)
         os.close(original)
+
+
+@contextmanager
+def prints_to_stderr() -> Iterator[None]:
+    """Keep what the user's code prints out of a command's result."""
+    with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
+        yield

@@ -47,13 +47,13 @@ class Pool:
             raise InputError(
                 'evaluation_timeout needs Ray to kill evaluations; use cluster="local"'
             )
-        self._on_ray = cluster != "inline" and (
+        on_ray = cluster != "inline" and (
             cluster not in ("auto", placement.ADAPTIVE)
             or bool(timeout or resources)
             or (cluster == "auto" and placement.user_has_ray())
         )
-        self._undecided = not self._on_ray and cluster != "inline"
-        self._parcel = Parcel(work) if self._on_ray else None
+        self._undecided = not on_ray and cluster != "inline"
+        self._parcel = Parcel(work) if on_ray else None
 
     def __enter__(self) -> Self:
         self._backlog = Backlog(self._inline_chunk)

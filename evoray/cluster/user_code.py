@@ -31,9 +31,12 @@ def is_user_module(name: str | None) -> bool:
     return isinstance(file, str) and is_user_file(name, file)
 
 
+def _is_installed(path: str) -> bool:
+    return path.startswith(_library_folders()) or "site-packages" in path
+
+
 def is_user_file(module: str, file: str) -> bool:
-    installed = file.startswith(_library_folders()) or "site-packages" in file
-    return file.endswith(".py") and not installed and module.partition(".")[0] != "evoray"
+    return file.endswith(".py") and not _is_installed(file) and module.partition(".")[0] != "evoray"
 
 
 def user_modules() -> dict[str, ModuleType]:
@@ -42,7 +45,7 @@ def user_modules() -> dict[str, ModuleType]:
 
 def user_search_path() -> list[str]:
     folders = (str(Path(folder).absolute()) for folder in sys.path)
-    return [folder for folder in folders if is_user_file("", f"{folder}/.py")]
+    return [folder for folder in folders if not _is_installed(folder)]
 
 
 def pack_sources() -> bytes:

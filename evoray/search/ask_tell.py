@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError, check_count
 from evoray.search.engine import Engine
 from evoray.search.objective import as_rows
@@ -96,13 +95,12 @@ class Search:
         self._advance()
 
     def _advance(self) -> None:
-        with limit_threads(1):
-            while True:
-                for first, points in self._engine.propose():
-                    decoded = self._settings.space.decode(points)
-                    self._unasked.extend(Candidate(*pair) for pair in enumerate(decoded, first))
-                if not self._engine.commit():
-                    return
+        while True:
+            for first, points in self._engine.propose():
+                decoded = self._settings.space.decode(points)
+                self._unasked.extend(Candidate(*pair) for pair in enumerate(decoded, first))
+            if not self._engine.commit():
+                return
 
     def result(self) -> Result:
         """The batches that are complete so far."""

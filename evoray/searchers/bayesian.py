@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import ndtr, ndtri
-from threadpoolctl import ThreadpoolController
 
 from evoray.searchers.gaussian_process import GaussianProcess
 from evoray.searchers.protocol import Proposals, Task
@@ -10,7 +9,6 @@ from evoray.searchers.unordered import Unordered
 
 CANDIDATES = 300
 MOST_POINTS = 400
-_POOLS = ThreadpoolController()
 
 
 class Bayesian:
@@ -38,9 +36,7 @@ class Bayesian:
     def search(self, until: int) -> Proposals:
         """Go on until the task has used `until` evaluations."""
         while self.task.used < until:
-            # SciPy's own BLAS may have been loaded after the loop limited the threads.
-            with _POOLS.limit(limits=1):
-                points = self._propose() if len(self.points) else self._design()
+            points = self._propose() if len(self.points) else self._design()
             self.observe(points, (yield points))
 
     def _design(self) -> np.ndarray:

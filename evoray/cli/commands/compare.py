@@ -1,8 +1,6 @@
 """`evoray compare`: searchers against one another, with equal budgets and paired seeds."""
 
 import re
-import sys
-from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -75,7 +73,7 @@ def command(
 
     Example: evoray compare bbob --searchers de,pso,cmaes --dim 5 --budget 2000 --out runs/bbob
     """
-    from evoray.progress import STDERR, STDOUT, log, redirected
+    from evoray.progress import log, prints_to_stderr
     from evoray.studies.comparison import compare
 
     options: dict[str, Any] = {"alpha": alpha, "check_bias": check_bias, "cluster": cluster}
@@ -85,8 +83,7 @@ def command(
         BBOB: {"functions": functions, "dim": dim, "instances": instances},
         GENES: {"max_features": max_features, "fitness": fitness, "shortlist": shortlist},
     }
-    # What objectives and other libraries print must not end up in the result.
-    with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
+    with prints_to_stderr():
         contenders = [load_searcher(name) for name in names if name]
         problems = _problems(data, by_kind)
         result = compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)

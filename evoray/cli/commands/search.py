@@ -1,8 +1,6 @@
 """`evoray search`."""
 
 import json
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,15 +49,14 @@ def command(
 
     Example: evoray search model:loss --space space.yaml --budget 500 --out runs/first
     """
-    from evoray.progress import STDERR, STDOUT, log, redirected
+    from evoray.progress import log, prints_to_stderr
     from evoray.search import optimize
     from evoray.search.driver import SearchInterrupted
     from evoray.search.space_files import read_space
     from evoray.searchers.registry import resolve
 
     interruption = None
-    # What the objective prints must not end up in the result.
-    with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
+    with prints_to_stderr():
         try:
             result = (optimize.maximize if maximize else optimize.minimize)(
                 load_objective(objective),
