@@ -1,0 +1,2 @@
+def loss(point):
+    return abs(point["x"] - 0.3)

@@ -1,0 +1,1 @@
+x: {type: real, low: 0, high: 1}
