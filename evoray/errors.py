@@ -3,6 +3,7 @@
 import importlib
 from numbers import Integral
 from types import ModuleType
+from typing import Any
 
 
 class EvorayError(Exception):
@@ -15,6 +16,9 @@ class InputError(EvorayError, ValueError):
 
 class ObjectiveError(EvorayError):
     """The objective gives no usable value."""
+
+    result: Any = None
+    """What the search had found, if its objective worked for a while."""
 
 
 class ClusterError(EvorayError):

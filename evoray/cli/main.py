@@ -3,6 +3,7 @@
 import importlib
 import io
 import pkgutil
+import signal
 import sys
 from typing import Annotated
 
@@ -10,10 +11,11 @@ import typer
 
 from evoray._version import __version__
 from evoray.cli import commands
+from evoray.cluster.signals import endings_as_ctrl_c
 from evoray.errors import EvorayError
 from evoray.storage.launch import launched_by
 
-USER_MISTAKE, INTERRUPTED = 2, 130
+USER_MISTAKE, SIGNALLED = 2, 128
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,6 +53,12 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
+    with endings_as_ctrl_c() as received:
+        status = _run(arguments)
+    return SIGNALLED + received[0] if received else status
+
+
+def _run(arguments: list[str]) -> int:
     try:
         with launched_by(arguments):
             return build_app()(arguments, prog_name="evoray", standalone_mode=False) or 0
@@ -59,7 +67,7 @@ def main(arguments: list[str] | None = None) -> int:
     except (EvorayError, OSError) as error:
         return _refuse(str(error))
     except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
+        return SIGNALLED + signal.SIGINT
 
 
 def _refuse(message: str) -> int:

@@ -23,7 +23,7 @@ def load_objective(name: str) -> Any:
         sys.path.insert(0, str(folder))
     try:
         imported = importlib.import_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot import {module}: {type(error).__name__}: {error}") from error
     try:
         return reduce(getattr, attribute.split("."), imported)

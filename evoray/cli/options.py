@@ -15,10 +15,10 @@ Out = Annotated[
     typer.Option(help="Folder or storage URL for the run. An unfinished run in it is resumed."),
 ]
 AcceptEdits = Annotated[
-    bool, typer.Option("--accept-edits", help="Resume although the function has been edited.")
+    bool, typer.Option("--accept-edits", help="Resume although the function gives other values.")
 ]
 AcceptData = Annotated[
-    bool, typer.Option("--accept-data", help="Resume although arrays that it holds have changed.")
+    bool, typer.Option("--accept-data", help="Resume although its values have moved a little.")
 ]
 
 

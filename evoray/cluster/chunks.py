@@ -1,11 +1,27 @@
 """Work that waits to be done, and how much of it goes into one call."""
 
 import math
+import time
 from collections import deque
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from evoray.cluster.threads import limit_threads
+
 CHUNK_SECONDS = 0.1
+HAND_BACK_SECONDS = 0.5
+"""Work that has turned slow returns what it has after this long, so that a kill loses little."""
+
+Work = Callable[[int, Any, float], Sized]
+"""Takes the first id, the items and a `perf_counter` time after which it begins no more of them."""
+
+
+def run_timed(work: Work, threads: int, first: int, items: Any) -> tuple[Any, float]:
+    """A result for each of the first items, one at least, and the seconds that they took."""
+    started = time.perf_counter()
+    with limit_threads(threads):
+        return work(first, items, started + HAND_BACK_SECONDS), time.perf_counter() - started
 
 
 class Lost(NamedTuple):
@@ -13,6 +29,10 @@ class Lost(NamedTuple):
 
     reason: str
     timed_out: bool = False
+    salvaged: Any = None
+    """What was saved from its node."""
+    late: Any = None
+    """The result, if it came by itself, but after the time limit."""
 
 
 class Done(NamedTuple):
@@ -58,9 +78,16 @@ class Backlog:
         self._retries.extend(chunks)
         self.count += sum(len(chunk.items) for chunk in chunks)
 
-    def measured(self, count: int, seconds: float) -> None:
+    def settle(self, chunk: Chunk, result: Any, seconds: float) -> Done:
+        """Learn from a chunk's time, and take back the items that it did not reach."""
+        count = len(result)
         cost = max(seconds / count, 1e-9)
         self.cost = cost if self.cost is None else (self.cost + cost) / 2
+        if count == len(chunk.items):
+            return Done(chunk.first, chunk.items, result, seconds)
+        self._waiting.appendleft((chunk.first + count, chunk.items[count:], 0))
+        self.count += len(chunk.items) - count
+        return Done(chunk.first, chunk.items[:count], result, seconds)
 
     def take(self, workers: int) -> Chunk:
         chunk = self._retries.popleft() if self._retries else self._cut(workers)

@@ -6,10 +6,14 @@ whose target has moved raises, so a newer Ray fails to start rather than reachin
 
 import logging
 import os
+import signal
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from evoray.cluster import cleanup
+from evoray.cluster.temporary import using_temporary_files
 from evoray.errors import ClusterError
 from evoray.progress import STDERR, redirected
 
@@ -18,6 +22,7 @@ SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this keeps Ray on loopback.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "SPT_NOENV": "1",  # Else Ray's process titles overwrite the variable that marks them as ours.
 }
 SWITCHED_OFF = (
     "ray._private.ray_constants.ENABLE_RAY_CLUSTER",
@@ -41,6 +46,7 @@ def init_quietly(address: str, **options: Any) -> None:
     def print_to_stderr(data: dict[str, Any], ignore_prefix: bool) -> None:
         print_to_stdstream(data | {"is_err": True}, ignore_prefix)
 
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     with (
         # Ray would print each worker's death; evoray records those as outcomes.
         mock.patch("ray._private.worker.listen_error_messages"),
@@ -52,6 +58,9 @@ def init_quietly(address: str, **options: Any) -> None:
         except BaseException:
             ray.shutdown()
             raise
+    # Ray's own handler aborts with a stack dump.
+    if on_sigterm is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, on_sigterm)
 
 
 def start_embedded() -> None:
@@ -63,7 +72,10 @@ def start_embedded() -> None:
 
     environment_at_start.clear()
     environment_at_start.update(os.environ)
-    with mock.patch.dict(os.environ, SETTINGS), ExitStack() as undo:
+    with using_temporary_files():
+        # Ray's agents would outlive a driver that is killed.
+        settings = SETTINGS | {cleanup.MARK: f"{cleanup.prefix()}ray"}
+    with mock.patch.dict(os.environ, settings), ExitStack() as undo:
         for constant in SWITCHED_OFF:
             undo.enter_context(mock.patch(constant, False))
         for function in SKIPPED:

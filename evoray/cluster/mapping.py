@@ -1,6 +1,7 @@
 """One function over many items: folds, resamples, repeats."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, TypeVar
@@ -15,8 +16,13 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
-def _apply(function: Callable[[Any], Any], first: int, items: list[Any]) -> list[Any]:
-    return [function(item) for item in items]
+def _apply(function: Callable[[Any], Any], first: int, items: list[Any], deadline: float) -> list:
+    answers = []
+    for item in items:
+        answers.append(function(item))
+        if time.perf_counter() > deadline:
+            break
+    return answers
 
 
 def run_tasks(

@@ -1,16 +1,16 @@
-"""Runs `work(first, items)` on chunks of items, inline or as Ray tasks."""
+"""Runs work on chunks of items, inline or as Ray tasks."""
 
-import time
-from collections.abc import Callable, Mapping
+import copy
+import math
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from evoray.cluster import placement
-from evoray.cluster.chunks import Backlog, Done
+from evoray.cluster.chunks import Backlog, Done, Work, run_timed
 from evoray.cluster.connection import connect
 from evoray.cluster.resources import Needs
 from evoray.cluster.shipping import Parcel, Unshippable
-from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError
 from evoray.progress import log
 
@@ -27,7 +27,7 @@ HINT_SECONDS = 60.0
 class Pool:
     def __init__(
         self,
-        work: Callable[[int, Any], Any],
+        work: Work,
         cluster: str,
         *,
         expected: int,
@@ -35,11 +35,14 @@ class Pool:
         timeout: float | None = None,
         fixed_chunk: int | None = None,
         report_each: bool = False,
-        runs_programs: bool = False,
+        salvage: Callable[[str], Any] | None = None,
     ) -> None:
-        """`expected` counts the items to come; `report_each` returns inline results one by one."""
+        """`expected` counts the items to come; `report_each` returns inline results one by one.
+
+        `salvage` runs on the node of work that is being killed, and gets its temporary prefix.
+        """
         self._work, self._cluster = work, placement.check_cluster(cluster)
-        self._needs, self._timeout, self._runs_programs = Needs(resources), timeout, runs_programs
+        self._needs, self._timeout, self._salvage = Needs(resources), timeout, salvage
         self._fixed_chunk = fixed_chunk or (1 if timeout else None)
         self._inline_chunk = fixed_chunk or (1 if report_each else None)
         self._left = expected
@@ -62,8 +65,27 @@ class Pool:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        """End whatever is still queued or running."""
         if self._dispatcher is not None:
             self._dispatcher.cancel()
+        self._backlog, self._dispatcher = Backlog(self._inline_chunk), None
+
+    def run_apart(self, jobs: Sequence[tuple[int, Any]]) -> list[Done]:
+        """Run single items, each under its id, beside whatever else the pool has in hand."""
+        finished: dict[int, Done] = {}
+        with copy.copy(self) as pool:
+            for job in jobs:
+                pool.submit(*job)
+            while len(finished) < len(dict(jobs)):
+                finished |= {done.first: done for done in pool.collect(math.inf)}
+        return [finished[first] for first, _ in jobs]
+
+    def skip(self, count: int) -> None:
+        """Fewer items are to come than were expected."""
+        self._left -= count
 
     def submit(self, first: int, items: Any) -> None:
         self._backlog.add(first, items)
@@ -79,7 +101,7 @@ class Pool:
 
             self._backlog.fixed_chunk = self._fixed_chunk
             self._dispatcher = Dispatcher(
-                self._parcel, self._backlog, self._needs, self._timeout, self._runs_programs
+                self._parcel, self._backlog, self._needs, self._timeout, self._salvage
             )
         return self._dispatcher.collect(timeout)
 
@@ -91,16 +113,13 @@ class Pool:
 
     def _run_inline(self) -> Done:
         chunk = self._backlog.take(workers=1)
-        started = time.perf_counter()
-        with limit_threads(self._needs.threads):
-            result = self._work(chunk.first, chunk.items)
-        seconds = time.perf_counter() - started
-        self._backlog.measured(len(chunk.items), seconds)
+        timed = run_timed(self._work, self._needs.threads, chunk.first, chunk.items)
+        done = self._backlog.settle(chunk, *timed)
         self._calls += 1
-        self._left -= len(chunk.items)
-        if self._undecided and (self._calls > 1 or seconds > WARM_UP_SECONDS):
-            self._consider_ray(min(seconds / len(chunk.items), self._backlog.cost or 0))
-        return Done(chunk.first, chunk.items, result, seconds)
+        self._left -= len(done.items)
+        if self._undecided and (self._calls > 1 or done.seconds > WARM_UP_SECONDS):
+            self._consider_ray(min(done.seconds / len(done.items), self._backlog.cost or 0))
+        return done
 
     def _consider_ray(self, cost: float) -> None:
         one_call = self._batch_size <= (self._fixed_chunk or 1)

@@ -1,7 +1,6 @@
 """A function and its data, packed once for the object store and unpacked once a worker."""
 
 import io
-import pickle
 import uuid
 from collections import OrderedDict
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evoray.cluster import surroundings
+from evoray.cluster import pickling, surroundings
 from evoray.cluster.user_code import install_sources, pack_sources, user_modules, user_search_path
 from evoray.errors import ClusterError, InputError
 from evoray.progress import log
@@ -53,7 +52,7 @@ class Parcel:
             install_sources(sources.tobytes(), self.search_path)
             buffers = [b.copy() if b.nbytes <= PRIVATE_COPY_BYTES else b for b in buffers]
             try:
-                _unpacked[self.key] = pickle.loads(pickled.data, buffers=buffers)
+                _unpacked[self.key] = pickling.loads(pickled.data, buffers)
             except Exception as error:
                 raise ClusterError(
                     f"a worker cannot load the function: {type(error).__name__}: {error}. "
@@ -62,14 +61,6 @@ class Parcel:
             if len(_unpacked) > KEPT_PARCELS:
                 _unpacked.popitem(last=False)
         return _unpacked[self.key]
-
-
-def _pickle(work: Any) -> list[Any]:
-    from ray import cloudpickle
-
-    buffers: list[pickle.PickleBuffer] = []
-    pickled = cloudpickle.dumps(work, protocol=5, buffer_callback=buffers.append)
-    return [pickled, *(buffer.raw() for buffer in buffers)]
 
 
 def _pickle_with_state(work: Any) -> list[Any]:
@@ -82,10 +73,10 @@ def _pickle_with_state(work: Any) -> list[Any]:
                 cloudpickle.register_pickle_by_value(module)
                 undo.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return _pickle(work)
+            return pickling.dumps(work)
         except Exception as error:
             obstacle = f"{_culprit(work)}{error}"
-    pickled = _pickle(work)
+    pickled = pickling.dumps(work)
     log.warning(
         f"evoray: workers will import your modules afresh, without changes made since ({obstacle})"
     )

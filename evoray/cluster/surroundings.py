@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from evoray.cluster import embedded
+from evoray.cluster import cleanup, embedded
 from evoray.cluster.connection import our_target
 
 
@@ -24,7 +24,8 @@ def to_share() -> Surroundings | None:
     if our_target() != "local":
         return _followed
     then, now = embedded.environment_at_start, os.environ
-    names = (name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
+    shared = (then.keys() | now.keys()) - {cleanup.MARK}
+    names = (name for name in shared if then.get(name) != now.get(name))
     return Surroundings(str(Path.cwd()), {name: now.get(name) for name in names})
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -23,7 +24,6 @@ MAX_CRASHES = 3
 MAX_FALSE_STARTS = 20
 MAX_PENDING = 10_000
 POLL_SECONDS = 0.25
-REAP_SECONDS = 10.0
 
 CRASHES = exceptions.WorkerCrashedError, exceptions.OutOfMemoryError
 NODE_LOSSES = exceptions.NodeDiedError, exceptions.ObjectLostError
@@ -34,8 +34,10 @@ class _Task:
     chunk: Chunk
     started: worker.Started | None = None
     deadline: float = math.inf
+    reaping: Any = None
+    """The task that was sent to end it."""
     verdict: Lost | None = None
-    """Set while the task's node is asked to clear up after it."""
+    """Set once its worker is dead, while its node is asked to clear up after it."""
 
 
 class Dispatcher:
@@ -45,10 +47,10 @@ class Dispatcher:
         backlog: Backlog,
         needs: Needs,
         timeout: float | None,
-        runs_programs: bool,
+        salvage: Callable[[str], Any] | None,
     ) -> None:
         self._backlog, self._timeout, self._threads = backlog, timeout, needs.threads
-        self._watch_all = bool(timeout) or runs_programs
+        self._watch_all, self._salvage = bool(timeout or salvage), salvage
         self.capacity = Capacity(needs)
         self._parcel = ray.put(parcel)
         self._plain = worker.run_chunk.options(**needs.ray_options())
@@ -107,10 +109,10 @@ class Dispatcher:
             self._tasks[handle] = task
             self._tasks.move_to_end(handle, last=False)
             return None
-        result, seconds = answer
-        self._backlog.measured(len(chunk.items), seconds)
-        late = self._timeout and seconds > self._timeout
-        return Done(chunk.first, chunk.items, self._timed_out() if late else result, seconds)
+        done = self._backlog.settle(chunk, *answer)
+        if self._timeout and done.seconds > self._timeout:
+            return done._replace(result=self._timed_out()._replace(late=done.result))
+        return done
 
     def _timed_out(self) -> Lost:
         return Lost(f"still running after {self._timeout:g} s", timed_out=True)
@@ -120,7 +122,8 @@ class Dispatcher:
         memory = isinstance(error, exceptions.OutOfMemoryError)
         verdict = Lost("it ran out of memory" if memory else "it crashed its worker")
         if task.started:
-            self._reap(task, verdict)
+            verdict = self._timed_out() if task.reaping else verdict
+            self._tasks[task.reaping or self._reap(task)] = _Task(chunk, verdict=verdict)
         elif chunk.suspect:
             chunk.false_starts += 1
             if chunk.false_starts >= MAX_FALSE_STARTS:
@@ -132,17 +135,15 @@ class Dispatcher:
         else:
             self._backlog.retry(chunk.singles())
 
-    def _reap(self, task: _Task, verdict: Lost) -> Any:
+    def _reap(self, task: _Task) -> Any:
         assert task.started is not None
         there = NodeAffinitySchedulingStrategy(task.started.node, soft=False)
-        handle = worker.reap.options(scheduling_strategy=there).remote(task.started)
-        self._tasks[handle] = _Task(task.chunk, verdict=verdict)
-        return handle
+        return worker.reap.options(scheduling_strategy=there).remote(task.started, self._salvage)
 
     def _judge(self, reaping: Any, chunk: Chunk, verdict: Lost) -> Done | None:
         """A node that could clear up is alive, so the candidate was to blame."""
         try:
-            ray.get(reaping)
+            verdict = verdict._replace(salvaged=ray.get(reaping))
         except exceptions.RayError:
             self._backlog.retry([chunk])
             return None
@@ -158,10 +159,11 @@ class Dispatcher:
         return None
 
     def _end_overdue(self) -> None:
+        """The task stays in hand: it may yet finish before the reaper comes."""
         now = time.monotonic()
-        for handle in [handle for handle, task in self._tasks.items() if now > task.deadline]:
-            if not ray.wait([handle], timeout=0)[0]:
-                self._reap(self._tasks.pop(handle), self._timed_out())
+        for handle, task in self._tasks.items():
+            if now > task.deadline and not ray.wait([handle], timeout=0)[0]:
+                task.deadline, task.reaping = math.inf, self._reap(task)
 
     def cancel(self) -> None:
         """End whatever is still queued or running."""
@@ -172,8 +174,8 @@ class Dispatcher:
         with suppress(exceptions.RayError):
             for handle, task in reversed(tasks.items()):
                 if task.started:
-                    clearing.append(self._reap(task, Lost("cancelled")))
+                    clearing.append(task.reaping or self._reap(task))
                 elif not task.verdict:
                     ray.cancel(handle, force=True)
             if clearing:
-                ray.wait(clearing, num_returns=len(clearing), timeout=REAP_SECONDS)
+                ray.wait(clearing, num_returns=len(clearing), timeout=worker.REAP_SECONDS)

@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from evoray.cluster.temporary import temporary_folder, using_temporary_files
+
 MAX_SOURCE_BYTES = 20 * 2**20
 
 _installed_sources: tuple[str, tempfile.TemporaryDirectory[str]] | None = None
@@ -88,8 +90,8 @@ def install_sources(packed: bytes, search_path: list[str]) -> None:
     digest = hashlib.sha256(packed).hexdigest()
     if _installed_sources and _installed_sources[0] == digest:
         return
-    folder = tempfile.TemporaryDirectory(prefix="evoray-code-")
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+    folder = temporary_folder("code")
+    with using_temporary_files(), zipfile.ZipFile(io.BytesIO(packed)) as archive:
         archive.extractall(folder.name)
     if _installed_sources:
         old = Path(_installed_sources[1].name)

@@ -2,69 +2,91 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 import ray
 
-from evoray.cluster import placement
+from evoray.cluster import cleanup, placement
+from evoray.cluster.chunks import run_timed
 from evoray.cluster.shipping import Parcel
-from evoray.cluster.threads import limit_threads
+from evoray.cluster.signals import keep_handlers_from_children
+from evoray.cluster.temporary import temporary_folder
 
-MARK = "EVORAY_TASK"
-"""Programs inherit this variable, which finds them even after they have left the process tree."""
+REAP_SECONDS = 10.0
 
 
 class Started(NamedTuple):
     node: str
     pid: int
     born: float
-    mark: str
-
-
-def _run(work: Any, threads: int, first: int, items: Any) -> tuple[Any, float]:
-    started = time.perf_counter()
-    with limit_threads(threads):
-        return work(first, items), time.perf_counter() - started
+    prefix: str
+    token: str
+    """A folder that the worker removes when it has finished, unless a reaper takes it first."""
 
 
 def _unpack(parcel: Parcel) -> Any:
     placement.inside_task = True
+    keep_handlers_from_children()
     return parcel.unpack()
 
 
 @ray.remote(max_retries=0)
 def run_chunk(parcel: Parcel, threads: int, first: int, items: Any) -> tuple[Any, float]:
-    return _run(_unpack(parcel), threads, first, items)
+    work = _unpack(parcel)
+    with cleanup.marking_programs():
+        return run_timed(work, threads, first, items)
 
 
 @ray.remote(max_retries=0)
 def run_watched_chunk(parcel: Parcel, threads: int, first: int, items: Any) -> Iterator[Any]:
     """Says where and when the work starts, and then gives its result."""
-    work = _unpack(parcel)
-    os.environ[MARK] = mark = os.urandom(12).hex()
-    node = ray.get_runtime_context().get_node_id()
+    work, node = _unpack(parcel), ray.get_runtime_context().get_node_id()
+    with temporary_folder("task") as token, cleanup.marking_programs():
+        yield Started(node, os.getpid(), psutil.Process().create_time(), cleanup.prefix(), token)
+        try:
+            answer = run_timed(work, threads, first, items)
+        finally:
+            _give_up(Path(token))
+    yield answer
+
+
+def _give_up(token: Path) -> None:
+    """A worker that a reaper is about to kill must not take another task."""
     try:
-        yield Started(node, os.getpid(), psutil.Process().create_time(), mark)
-        yield _run(work, threads, first, items)
-    finally:
-        os.environ.pop(MARK, None)
+        token.rmdir()
+    except FileNotFoundError:
+        if _taken(token).exists():
+            time.sleep(REAP_SECONDS)
+            os._exit(1)
 
 
-@ray.remote(num_cpus=0, max_retries=0)
-def reap(started: Started) -> None:
-    """On the task's node: kill its worker and every program that it started."""
-    doomed = []
+def _taken(token: Path) -> Path:
+    return token.with_name(f"{token.name}-taken")
+
+
+@ray.remote(num_cpus=0, max_retries=3)
+def reap(started: Started, salvage: Callable[[str], Any] | None) -> Any:
+    """On the task's node: unless it has finished, kill it with its programs and save its files."""
+    token = Path(started.token)
+    with suppress(FileNotFoundError):
+        token.rename(_taken(token))
+    if not _taken(token).exists():
+        return None
+    workers = []
     with suppress(psutil.Error):
         worker = psutil.Process(started.pid)
         if abs(worker.create_time() - started.born) < 2:
             worker.suspend()
-            doomed = [worker, *worker.children(recursive=True)]
-    for process in psutil.process_iter(["environ"]):
-        if (process.info["environ"] or {}).get(MARK) == started.mark:
-            doomed.append(process)
-    for process in doomed:
-        with suppress(psutil.Error):
-            process.kill()
+            workers.append(worker)
+            cleanup.kill_trees(worker.children())
+    try:
+        # The worker goes last, since its folders go with it.
+        return salvage(started.prefix) if salvage else None
+    finally:
+        cleanup.kill_trees(workers)
+        cleanup.kill_programs(started.prefix)
+        cleanup.remove_folders(started.prefix)

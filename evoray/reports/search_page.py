@@ -14,6 +14,7 @@ ENDINGS = {
     "stop_at": "reached its target",
     "max_time": "ran out of time",
     "callback": "was stopped by its callback",
+    "failing": "stopped when its objective broke down",
     "interrupted": "was interrupted",
     "running": "is still running",
 }

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoray.errors import InputError, check_count
+from evoray.errors import InputError, ObjectiveError, check_count
 from evoray.search.engine import Engine
-from evoray.search.objective import as_rows
-from evoray.search.outcomes import VIOLATION, Outcomes
+from evoray.search.options import OptionGuard
+from evoray.search.outcomes import VIOLATION
 from evoray.search.result import Result
 from evoray.search.settings import Settings
+from evoray.search.values import WRONG_COUNT, WRONG_TYPE, as_outcomes
 from evoray.searchers.protocol import Searcher
 
 
@@ -55,6 +56,7 @@ class Search:
             constrained=constrained,
         )
         self._engine = Engine(self._settings)
+        self._options = OptionGuard(self._settings.space)
         self._unasked: deque[Candidate] = deque()
         self._untold: set[int] = set()
         self._advance()
@@ -81,15 +83,18 @@ class Search:
             raise InputError(f"tell takes ids from ask, each once; not so for {id!r}")
         if not ids:
             return
-        rows, refused = as_rows(values, len(ids), self._settings.multi_objective)
+        told = as_outcomes(0, values, len(ids), self._settings.multi_objective)
+        for reason in told.errors.values():
+            if reason.startswith((WRONG_COUNT, WRONG_TYPE)):
+                raise ObjectiveError(reason)
         violations = np.broadcast_to(np.maximum(violation, 0.0), len(ids))
         if violations.any() and not self._settings.constrained:
             raise InputError("a violation needs Search(..., constrained=True)")
         for row, evaluation in enumerate(ids):
-            outcomes = Outcomes.of(evaluation, rows[row : row + 1])
+            outcomes = told.renumbered(row, evaluation)
             outcomes.table[0, VIOLATION] = violations[row]
-            if row in refused or np.isnan(violations[row]):
-                outcomes.fail(evaluation, refused.get(row, "the violation was nan"))
+            if np.isnan(violations[row]) and not outcomes.errors:
+                outcomes.fail(evaluation, "the violation was nan")
             self._engine.history.record(outcomes)
             self._untold.remove(evaluation)
         self._advance()
@@ -97,7 +102,7 @@ class Search:
     def _advance(self) -> None:
         while True:
             for first, points in self._engine.propose():
-                decoded = self._settings.space.decode(points)
+                decoded = map(self._options.private, self._settings.space.decode(points))
                 self._unasked.extend(Candidate(*pair) for pair in enumerate(decoded, first))
             if not self._engine.commit():
                 return

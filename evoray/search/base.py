@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -50,6 +50,10 @@ class Space(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The space as a space file or a run folder holds it."""
+
+    def grid(self) -> Iterator[np.ndarray]:
+        """Every row of numbers of a finite space. A real one has too many, and gives none."""
+        return iter(())
 
     def codes(self, numbers: np.ndarray) -> np.ndarray:
         """Rows that are equal exactly where the values are."""

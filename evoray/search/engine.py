@@ -12,17 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from evoray.errors import ObjectiveError
-from evoray.search.base import row_keys
+from evoray.search.cache import Cache
+from evoray.search.failures import scouts
 from evoray.search.finals import finals, reserve_for
 from evoray.search.history import History
-from evoray.search.outcomes import VIOLATION
+from evoray.search.outcomes import OK, STATUS, VIOLATION
 from evoray.search.population import Population
 from evoray.search.result import Result
 from evoray.search.settings import Settings
 from evoray.searchers.protocol import Meter
 
-HOPELESS_AFTER = 40
-"""A search stops with the objective's error when this many evaluations gave no value."""
+MOST_STARTS = 100
 
 
 class Batch(NamedTuple):
@@ -54,43 +54,50 @@ class Engine:
         )
         self.stopped: str | None = None
         self.confirmed_from: int | None = None
-        self._has_finals = settings.noisy and not settings.multi_objective
         self._limit = self._searchable(settings.budget)
         self._budgets = deque(budgets or [(0, settings.budget)])
         self._adopted = self.history.committed
-        self._discrete = math.isfinite(space.size) and not settings.noisy
-        self._cache: dict[bytes, int] = {}
+        recurring = math.isfinite(space.size) or settings.populations > 1
+        self._cache = Cache(space, complete=recurring and not settings.noisy)
         self._flights: deque[_Flight] = deque()
         self._finals: Iterator[np.ndarray] | None = None
+        self._last_id, self._ending = settings.budget, "budget"
         self._start = self._adopt() if self._adopted else space.unscale(settings.start)
-        self._start_keys = set() if settings.noisy else set(row_keys(self._start))
         self._unasked_start = len(self._start) > 0 and not self._adopted
-        seeds = np.random.SeedSequence([settings.seed, self._adopted]).spawn(settings.populations)
+        if self._unasked_start and not settings.noisy:
+            self._cache.add(self._start)
+        seeds = np.random.SeedSequence([settings.seed, self._adopted])
         self._ready = deque(
-            Population(settings.searcher, space, seed, self._meter(), self._start) for seed in seeds
+            Population(settings.searcher, space, seed, self._meter(number), self._start)
+            for number, seed in enumerate(seeds.spawn(settings.populations))
         )
+        self._lost: list[Population] = []
+        """Populations that wait for the first success, having nothing to learn from."""
+        rng = np.random.default_rng(seeds.spawn(1)[0])
+        self._scouts, self._leftovers = scouts(self.history, rng), self._cache.leftovers(rng)
 
-    def _meter(self) -> Meter:
-        return Meter(1, constrained=self.settings.constrained, noisy=self.settings.noisy)
+    def _meter(self, number: int) -> Meter:
+        settings = self.settings
+        return Meter(1, constrained=settings.constrained, noisy=settings.noisy, population=number)
 
     def _searchable(self, budget: int) -> int:
-        return budget - reserve_for(budget) if self._has_finals else budget
+        return budget - reserve_for(budget) if self.settings.has_finals else budget
 
     def _adopt(self) -> np.ndarray:
         """Cache what an earlier run evaluated, and return its best points to start from."""
-        history = self.history
-        best = history.order(slice(self._adopted))[:100].tolist()
-        points = history.points.take(best)
-        if self._discrete:
-            keys = self._keys(history.points.read(0, self._adopted))
-            self._cache = {key: index for index, key in enumerate(keys)}
-        elif not self.settings.noisy:
-            self._cache = dict(zip(row_keys(points), best, strict=True))
-        return points
+        if self._cache.complete:
+            self._cache.add(self.history.points.read(0, self._adopted), range(self._adopted))
+        return self._leaders()
 
-    def _keys(self, points: np.ndarray) -> list[bytes]:
-        space = self.settings.space
-        return row_keys(space.codes(space.scale(points)) if self._discrete else points)
+    def _leaders(self) -> np.ndarray:
+        """The best points so far, which searchers may propose again for free."""
+        history = self.history
+        best = history.order(slice(history.committed))[:MOST_STARTS]
+        best = best[history.table[best, STATUS] == OK].tolist()
+        points = history.points.take(best)
+        if not self.settings.noisy:
+            self._cache.add(points, best)
+        return points
 
     def propose(self) -> list[Batch]:
         """Batches that can be evaluated now; none while every population waits for results."""
@@ -100,17 +107,25 @@ class Engine:
         if self._unasked_start:
             self._unasked_start = False
             batches.append(self._admit(None, self._start))
+        while self._lost and self.history.best is not None:
+            self._ready.append(self._lost.pop(0).restarted(self._leaders()))
         while self._ready and self._may_search():
             population = self._ready.popleft()
             population.meter.budget = self._share_of_budget()
             batches.append(self._admit(population, population.propose()))
         if not self._flights and not self.stopped:
-            batches = self._finish()
+            batches = self._stand_in() or self._finish()
         return [batch for batch in batches if len(batch.points)]
 
     def _may_search(self) -> bool:
-        seen_all = self._discrete and len(self._cache) >= self.settings.space.size
-        return not self.stopped and not seen_all and self.history.admitted < self._limit
+        searching = not (self.stopped or self._cache.holds_everything)
+        return searching and self.history.admitted < self._limit
+
+    def _stand_in(self) -> list[Batch]:
+        """Points of the loop's own, when the searcher has none that work or none that are new."""
+        source = self._scouts if self.history.best is None else self._leftovers
+        points = next(source, None) if self._may_search() else None
+        return [] if points is None else [self._admit(None, points)]
 
     def _share_of_budget(self) -> int:
         admitted = self.history.admitted
@@ -123,8 +138,8 @@ class Engine:
         first, proposed = self.history.admitted, len(points)
         room = self._limit - first
         ids: slice | np.ndarray
-        if self._discrete or self._start_keys:
-            ids, new = self._look_up(points, first, room)
+        if self._cache.in_use:
+            ids, new = self._cache.look_up(points, first, room)
             points = points[new]
         else:
             points = points[:room]
@@ -136,34 +151,21 @@ class Engine:
         self._flights.append(_Flight(population, ids, self.history.admitted))
         return Batch(first, points)
 
-    def _look_up(self, points: np.ndarray, first: int, room: int) -> tuple[np.ndarray, list[int]]:
-        """The id that answers each point, and the rows that need a new evaluation."""
-        cache, ids = self._cache, []
-        new: list[int] = []
-        for row, key in enumerate(self._keys(points)):
-            known = cache.get(key)
-            if known is None:
-                if len(new) == room:
-                    break
-                known = first + len(new)
-                new.append(row)
-                if self._discrete or key in self._start_keys:
-                    cache[key] = known
-            ids.append(known)
-        return np.array(ids, dtype=np.int64), new
-
     def _finish(self) -> list[Batch]:
         """Run the finals of a noisy search, or stop."""
         history = self.history
-        left = self.settings.budget - history.admitted
-        self._require_a_value()
-        if not self._has_finals or left <= 0:
-            self.stopped = "budget" if left <= 0 else "exhausted"
+        left = self._last_id - history.admitted
+        if history.best is None:
+            raise ObjectiveError(
+                f"all {history.committed} evaluations failed. The first: {history.errors[0]}"
+            )
+        if not self.settings.has_finals or left <= 0:
+            self.stopped = self._ending if left <= 0 else "exhausted"
             return []
         self._finals = self._finals or finals(history, left)
         points = next(self._finals)
         first = history.admit(points)
-        if history.admitted == self.settings.budget:
+        if history.admitted == self._last_id:
             self.confirmed_from = first
         self._flights.append(_Flight(None, slice(0), history.admitted))
         return [Batch(first, points)]
@@ -178,9 +180,9 @@ class Engine:
             return False
         self._flights.popleft()
         history.commit(stop)
-        if stop >= HOPELESS_AFTER:
-            self._require_a_value()
-        if population and not population.exhausted:
+        if population and history.best is None:
+            self._lost.append(population)
+        elif population and not population.exhausted:
             signed = history.signed(ids)
             losses = history.losses(ids, signed)
             if not self.settings.multi_objective:
@@ -191,18 +193,30 @@ class Engine:
             self._ready.append(population)
         return True
 
-    def _require_a_value(self) -> None:
-        history = self.history
-        if history.best is None:
-            raise ObjectiveError(
-                f"all {history.committed} evaluations failed. The first: {history.errors[0]}"
-            )
+    @property
+    def in_finals(self) -> bool:
+        return self._finals is not None
+
+    @property
+    def needs_finals(self) -> bool:
+        """Whether the best value so far is a lucky draw, which fresh repeats could replace."""
+        has_room = self.settings.has_finals and self._limit < self.settings.budget
+        return has_room and self.history.best is not None
 
     def halt(self, reason: str) -> None:
         """Stop now, keeping the evaluations that have no unfinished one before them."""
         self.history.commit(self.history.finished_until(self.history.admitted))
         self._flights.clear()
         self.stopped = reason
+
+    def begin_finals(self, count: int) -> list[int]:
+        """Go on from a halt with finals of `count` evaluations; return the ids that are reused."""
+        dropped = self.history.drop_uncommitted()
+        self._flights.clear()
+        self._ending, self.stopped = str(self.stopped), None
+        self._limit = self.history.admitted
+        self._last_id = self._limit + min(count, reserve_for(self.settings.budget))
+        return dropped
 
     def result(self) -> Result:
         settings = self.settings
@@ -212,4 +226,5 @@ class Engine:
             seed=settings.seed,
             stopped=self.stopped or "running",
             confirmed_from=self.confirmed_from,
+            noisy=settings.noisy,
         )

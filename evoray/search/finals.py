@@ -9,11 +9,17 @@ from evoray.search.history import History
 
 MAX_FINALISTS = 10
 MAX_RESERVE = 1000
+FINALS_SHARE = 0.2
 
 
 def reserve_for(budget: int) -> int:
     """How many evaluations the finals take."""
     return 0 if budget < 5 else min(max(budget // 5, 3), MAX_RESERVE)
+
+
+def early_reserve(evaluations: int, timed: bool) -> int:
+    """The finals of a search that ends after `evaluations`. Only the clock makes them very few."""
+    return max(round(evaluations * FINALS_SHARE / (1 - FINALS_SHARE)), 3 if timed else 45)
 
 
 def finals(history: History, count: int) -> Iterator[np.ndarray]:

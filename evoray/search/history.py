@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from evoray.errors import ObjectiveError
 from evoray.search.base import Space
-from evoray.search.outcomes import ID, OK, STATUS, VALUES, VIOLATION, Outcomes
+from evoray.search.outcomes import FAILED, ID, OK, STATUS, VALUES, VIOLATION, Outcomes, with_width
 from evoray.search.points import PointLog
 
 INFEASIBLE = 1000.0
@@ -47,25 +46,44 @@ class History:
         """Store the outcomes of consecutive ids."""
         table = outcomes.table
         if table.shape[1] != self.table.shape[1]:
-            table = self._fit_width(table)
+            if self.best is None and table.shape[1] > self.table.shape[1]:
+                self._grow(len(self.table), table.shape[1])
+            table = with_width(table, self.table.shape[1])
         first = int(table[0, ID])
         rows = slice(first, first + len(table))
         self.table[rows] = table
         self.worker_of[rows] = self.workers.setdefault(outcomes.worker, len(self.workers))
         self.errors.update(outcomes.errors)
         self._recorded += len(table)
+        if self.best is not None and max(table.shape[1], outcomes.table.shape[1]) > VALUES + 1:
+            self._fail_odd_counts(first, outcomes.table, table.shape[1] - VALUES)
 
-    def _fit_width(self, table: np.ndarray) -> np.ndarray:
-        """The first success settles how many objectives there are."""
-        have, got = self.table.shape[1], table.shape[1]
-        if not (table[:, STATUS] == OK).any():
-            return np.hstack([table[:, :VALUES], np.full((len(table), have - VALUES), np.nan)])
-        if got < have or (self.table[: self.admitted, STATUS] == OK).any():
-            raise ObjectiveError(
-                f"the objective returned {have - VALUES} values at first, then {got - VALUES}"
+    def _settle_objectives(self, stop: int) -> None:
+        """There are as many objectives as most of the first successes have values."""
+        table = self.table[self.committed : self.admitted]
+        counts = _value_counts(table[: stop - self.committed])
+        if counts.any():
+            objectives = int(np.bincount(counts[counts > 0]).argmax())
+            self._fail_odd_counts(self.committed, table, objectives)
+            self.table = np.ascontiguousarray(self.table[:, : VALUES + objectives])
+
+    def _fail_odd_counts(self, first: int, table: np.ndarray, objectives: int) -> None:
+        counts = _value_counts(table)
+        for row in np.flatnonzero((counts > 0) & (counts != objectives)).tolist():
+            self.table[first + row, STATUS], self.table[first + row, VALUES:] = FAILED, np.nan
+            self.errors[first + row] = (
+                f"the objective returned {counts[row]} values, and {objectives} elsewhere"
             )
-        self._grow(len(self.table), got)
-        return table
+
+    def drop_uncommitted(self) -> list[int]:
+        """Free the ids beyond `committed`, and return those of them that had finished."""
+        status = self.table[self.committed : self.admitted, STATUS]
+        finished = (self.committed + np.flatnonzero(status != WAITING)).tolist()
+        for evaluation in finished:
+            self.errors.pop(evaluation, None)
+        self.admitted = self._recorded = self.committed
+        self.points.truncate(self.committed)
+        return finished
 
     def finished_until(self, stop: int) -> int:
         """The first id from `committed` on that has no outcome yet, or `stop`."""
@@ -99,6 +117,8 @@ class History:
 
     def commit(self, stop: int) -> None:
         """Count the ids up to `stop`, and track the best."""
+        if self.best is None and self.table.shape[1] > VALUES + 1:
+            self._settle_objectives(stop)
         first, self.committed = self.committed, stop
         if first == stop:
             return
@@ -114,3 +134,8 @@ class History:
         position = int(losses.argmin())
         if losses[position] < self.best_loss:
             self.best, self.best_loss = first + position, losses[position]
+
+
+def _value_counts(table: np.ndarray) -> np.ndarray:
+    """How many values each row has; 0 unless it succeeded."""
+    return np.isfinite(table[:, VALUES:]).sum(axis=1) * (table[:, STATUS] == OK)

@@ -31,6 +31,6 @@ def load_run(run_dir: str | os.PathLike[str]) -> Result:
     # A search that was cut short may have journalled evaluations beyond a gap; show them too.
     limit = None if stop["reason"] == "interrupted" else stop.get("evaluations")
     history = History(space, settings["maximize"], settings["constrained"])
-    stored.adopt(history, run.journal, range(survey.first_epoch, survey.epoch + 1), limit)
-    confirmed_from = stop.get("confirmed_from")
-    return Result(history, settings["searcher"], settings["seed"], stop["reason"], confirmed_from)
+    stored.adopt(history, run.journal, survey, survey.epoch + 1, limit)
+    ending = stop["reason"], stop.get("confirmed_from")
+    return Result(history, settings["searcher"], settings["seed"], *ending, settings["noisy"])

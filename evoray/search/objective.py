@@ -2,26 +2,30 @@
 
 import functools
 import inspect
+import math
 import os
-import reprlib
+import signal
 import socket
-import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from evoray.errors import InputError, ObjectiveError
-from evoray.search.outcomes import OK, STATUS, VIOLATION, Outcomes
+from evoray.search.options import OptionGuard
+from evoray.search.outcomes import SECONDS, VIOLATION, Outcomes
 from evoray.search.settings import Settings
-from evoray.search.workdirs import Workdir
+from evoray.search.values import as_outcomes, as_row
+from evoray.search.workdirs import Kept, with_error_output, workdir
 
 VECTOR_ROWS = 256
 MAX_REASON_CHARACTERS = 4000
 HOST = socket.gethostname()
-PLAIN_NUMBERS = {float, int, np.float64, np.float32, np.int64}
+FAILURES = Exception, SystemExit
 
 
 class Objective:
@@ -43,27 +47,24 @@ class Objective:
         self.rows = VECTOR_ROWS if vectorized is True else int(vectorized) or None
         self.takes_seed = _wants(function, "seed")
         self.takes_workdir = _wants(function, "workdir")
+        self._options = OptionGuard(settings.space)
         self._seed_offset = np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)
         if self.takes_workdir and self.rows:
             raise InputError("a vectorised objective cannot take a workdir")
         if keep and not self.takes_workdir:
             raise InputError("keep= needs an objective with a parameter named workdir")
 
-    def __call__(self, first: int, points: np.ndarray) -> Outcomes:
-        started = time.perf_counter()
-        errors: dict[int, str] = {}
-        files: dict[str, bytes] = {}
+    def __call__(self, first: int, points: np.ndarray, deadline: float = math.inf) -> Outcomes:
+        """The outcomes of all the points, or of those begun by `deadline`."""
+        started = perf_counter()
         if self.rows:
-            returned = self._call_batch(first, points, errors)
+            outcomes = self._call_batch(first, points)
+        elif self.takes_seed or self.takes_workdir or self.constraints or self._options:
+            outcomes = self._call_each(first, points, deadline)
         else:
-            returned = self._call_each(first, points, errors, files)
-        values, refused = as_rows(returned, len(points), self.multi_objective)
-        outcomes = Outcomes.of(first, values, time.perf_counter() - started)
-        for row, reason in (refused | errors).items():
-            outcomes.fail(first + row, reason)
-        if self.constraints:
-            self._add_violations(first, points, outcomes)
-        outcomes.worker, outcomes.files = f"{HOST}:{os.getpid()}", files
+            outcomes = self._call_plainly(first, points, deadline)
+        outcomes.table[:, SECONDS] = (perf_counter() - started) / len(outcomes)
+        outcomes.worker = f"{HOST}:{os.getpid()}"
         return outcomes
 
     def _seeds(self, first: int, count: int) -> np.ndarray:
@@ -71,78 +72,93 @@ class Objective:
         ids = np.arange(first, first + count, dtype=np.uint64)
         return ((ids * np.uint64(0x4F1BBCDD) + self._seed_offset) % 2**31).astype(np.int64)
 
-    def _call_each(
-        self, first: int, points: np.ndarray, errors: dict[int, str], files: dict[str, bytes]
-    ) -> list[Any]:
-        function, returned = self.function, []
-        seeds = self._seeds(first, len(points)).tolist() if self.takes_seed else None
-        simple = seeds is None and not self.takes_workdir
-        for row, point in enumerate(self.space.decode(points)):
+    def _call_plainly(self, first: int, points: np.ndarray, deadline: float) -> Outcomes:
+        """The usual case, in a loop that a microsecond's objective does not notice."""
+        function, returned, errors = self.function, [], {}
+        for point in self.space.decode(points):
             try:
-                if simple:
-                    returned.append(function(point))
-                    continue
-                extras = {} if seeds is None else {"seed": seeds[row]}
-                if self.takes_workdir:
-                    with Workdir(first + row, self.keep, files) as workdir:
-                        value = function(point, workdir=workdir, **extras)
-                else:
-                    value = function(point, **extras)
-                returned.append(value)
-            except Exception as error:
+                returned.append(function(point))
+            except FAILURES as error:
+                errors[first + len(returned)] = explain(error)
                 returned.append(None)
-                errors[row] = explain(error)
-        return returned
+            if perf_counter() > deadline:
+                break
+        return self._outcomes(first, returned, len(returned), errors)
 
-    def _call_batch(self, first: int, points: np.ndarray, errors: dict[int, str]) -> Any:
-        extras = {"seed": self._seeds(first, len(points))} if self.takes_seed else {}
-        try:
-            return self.function(self.space.decode(points), **extras)
-        except Exception as error:
-            if len(points) == 1:
-                errors[0] = explain(error)
-                return [None]
-        # One bad point must not cost the others their evaluations.
-        returned = []
-        for row in range(len(points)):
-            failed: dict[int, str] = {}
-            alone = self._call_batch(first + row, points[row : row + 1], failed)
-            values, refused = as_rows(alone, 1, self.multi_objective)
-            reason = (refused | failed).get(0)
-            returned.append(None if reason else values[0])
+    def _call_each(self, first: int, points: np.ndarray, deadline: float) -> Outcomes:
+        returned, violations, errors, files = [], [], {}, {}
+        seeds = self._seeds(first, len(points)).tolist()
+        for row, point in enumerate(self.space.decode(points)):
+            value, violation, reason = None, 0.0, ""
+            kept: Kept = {}
+            extras = {"seed": seeds[row]} if self.takes_seed else {}
+            with workdir(self.keep, kept) if self.takes_workdir else nullcontext() as folder:
+                extras |= {"workdir": folder} if folder else {}
+                try:
+                    value = self._options.call(self.function, point, **extras)
+                    if self.constraints and _is_usable(value):
+                        reason = "a constraint failed: "
+                        violation = self._violations(points[row : row + 1])[0]
+                    reason = ""
+                except FAILURES as error:
+                    reason += explain(error)
             if reason:
-                errors[row] = reason
-        return returned
+                errors[first + row] = with_error_output(reason, kept)
+            if kept:
+                files[first + row] = kept
+            returned.append(value)
+            violations.append(violation)
+            if perf_counter() > deadline:
+                break
+        outcomes = self._outcomes(first, returned, len(returned), errors)
+        outcomes.table[:, VIOLATION], outcomes.files = violations, files
+        return outcomes
 
-    def _add_violations(self, first: int, points: np.ndarray, outcomes: Outcomes) -> None:
-        if self.rows:
-            try:
-                violations = self._violations(self.space.decode(points), len(points))
-            except Exception:
-                violations = np.array([np.nan])
-            if not np.isnan(violations).any():
-                outcomes.table[:, VIOLATION] = violations
-                return
-        for row in np.flatnonzero(outcomes.table[:, STATUS] == OK).tolist():
-            batch = self.space.decode(points[row : row + 1])
-            try:
-                violation = self._violations(batch if self.rows else batch[0], 1)[0]
-                if np.isnan(violation):
-                    raise ValueError("it returned nan or None")
-                outcomes.table[row, VIOLATION] = violation
-            except Exception as error:
-                outcomes.fail(first + row, f"a constraint failed: {explain(error)}")
+    def _call_batch(self, first: int, points: np.ndarray) -> Outcomes:
+        extras = {"seed": self._seeds(first, len(points))} if self.takes_seed else {}
+        stage = ""
+        try:
+            returned = self._options.call_batch(self.function, self.space.decode(points), **extras)
+            outcomes = self._outcomes(first, returned, len(points), {})
+            if self.constraints and len(outcomes.errors) < len(points):
+                stage = "a constraint failed: "
+                outcomes.table[:, VIOLATION] = self._violations(points, outcomes.succeeded)
+            return outcomes
+        except FAILURES as error:
+            reason = stage + explain(error)
+        if len(points) == 1:
+            return self._outcomes(first, [None], 1, {first: reason})
+        # One bad point must not cost the others their evaluations.
+        rows = range(len(points))
+        return Outcomes.joined([self._call_batch(first + i, points[i : i + 1]) for i in rows])
 
-    def _violations(self, given: Any, count: int) -> np.ndarray:
-        total = np.zeros(count)
+    def _outcomes(self, first: int, returned: Any, count: int, errors: dict[int, str]) -> Outcomes:
+        outcomes = as_outcomes(first, returned, count, self.multi_objective)
+        for evaluation, reason in errors.items():
+            outcomes.fail(evaluation, reason)
+        return outcomes
+
+    def _violations(self, points: np.ndarray, wanted: np.ndarray | bool = True) -> np.ndarray:
+        """Called right after the objective, which may have left its constraints their values."""
+        total = np.zeros(len(points))
         for constraint in self.constraints:
-            excess = np.asarray(constraint(given))
+            batch = self.space.decode(points)
+            call = self._options.call_batch if self.rows else self._options.call
+            excess = np.asarray(call(constraint, batch if self.rows else batch[0]))
             if excess.dtype == bool:
                 raise TypeError("return a number that is <= 0 when feasible, not True or False")
-            if count > 1 and len(excess) != count:
+            if len(points) > 1 and len(excess) != len(points):
                 raise ValueError("return one row a point")
-            total += np.maximum(excess.astype(float), 0).reshape(count, -1).sum(axis=1)
+            total += np.maximum(excess.astype(float), 0).reshape(len(points), -1).sum(axis=1)
+        total = np.where(wanted, total, 0)
+        if np.isnan(total).any():
+            raise ValueError("it returned nan or None")
         return np.minimum(total, np.finfo(float).max)
+
+
+def _is_usable(value: Any) -> bool:
+    row = as_row(value)
+    return bool(len(row) and np.isfinite(row).all())
 
 
 def _wants(function: Callable[..., Any], name: str) -> bool:
@@ -157,8 +173,17 @@ def _wants(function: Callable[..., Any], name: str) -> bool:
     return parameter.default is None or parameter.default is parameter.empty
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """The error and the line that raised it, in words that are the same on every machine."""
+    frames = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__package__") != __package__
+    ]
+    if isinstance(error, SystemExit) and any(_handles_a_signal(frame) for frame, _ in frames):
+        raise error  # The process was told to end; the candidate did nothing.
+    if isinstance(error, ObjectiveError) and not frames:
+        return str(error)
     reason = "".join(traceback.format_exception_only(error)).strip()
     said = getattr(error, "stderr", None)
     if said:
@@ -166,66 +191,12 @@ def explain(error: Exception) -> str:
     half = MAX_REASON_CHARACTERS // 2
     if len(reason) > MAX_REASON_CHARACTERS:
         reason = f"{reason[:half]} ... {reason[-half:]}"
-    frames = [
-        pair
-        for pair in traceback.walk_tb(error.__traceback__)
-        if pair[0].f_globals is not globals()
-    ]
     if not frames:
         return reason
     frame, line = frames[0]
     return f"{reason.strip()} ({Path(frame.f_code.co_filename).name}, line {line})"
 
 
-def as_rows(returned: Any, count: int, multi_objective: bool) -> tuple[np.ndarray, dict[int, str]]:
-    """`count` returned values as an (n, m) array, and why any of them is not a number."""
-    refused: dict[int, str] = {}
-    if (
-        type(returned) is list
-        and len(returned) == count
-        and set(map(type, returned)) <= PLAIN_NUMBERS
-    ):
-        return np.array(returned, dtype=float)[:, None], refused
-    if not isinstance(returned, list | tuple):
-        returned = np.asarray(_untracked(returned))
-    if getattr(returned, "ndim", 1) == 0 or len(returned) != count:
-        raise ObjectiveError(
-            f"expected one value for each of {count} points, not {reprlib.repr(returned)}"
-        )
-    if isinstance(returned, np.ndarray) and returned.dtype.kind in "fiub":
-        values = returned.reshape(count, -1)
-    else:
-        rows = [_as_row(value) for value in returned]
-        widths = {len(row) for row in rows if row is not None and np.isfinite(row).all()} or {1}
-        if len(widths) > 1:
-            raise ObjectiveError(f"the number of values returned varies: {sorted(widths)}")
-        values = np.full((count, widths.pop()), np.nan)
-        for index, row in enumerate(rows):
-            if row is None:
-                refused[index] = f"the objective returned {reprlib.repr(returned[index])}"
-            elif len(row) == values.shape[1]:
-                values[index] = row
-    if values.shape[1] != 1 and not multi_objective:
-        raise ObjectiveError(
-            f"the objective returned {values.shape[1]} values for one point; "
-            'return one, or use searcher="nsga2" for several objectives'
-        )
-    return values, refused
-
-
-def _untracked(value: Any) -> Any:
-    """A torch tensor as NumPy can read it."""
-    return value.detach().cpu().double() if hasattr(value, "detach") else value
-
-
-def _as_row(value: Any) -> np.ndarray | None:
-    if value is None or isinstance(value, str | bytes | complex):
-        return None
-    value = [*map(_untracked, value)] if isinstance(value, list | tuple) else _untracked(value)
-    try:
-        if hasattr(value, "__float__") and np.ndim(value) == 0:
-            return np.array([float(value)])
-        row = np.asarray(value, dtype=float).ravel()
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return row if len(row) else None
+def _handles_a_signal(frame: Any) -> bool:
+    handlers = (signal.getsignal(number) for number in signal.valid_signals())
+    return any(getattr(handler, "__code__", None) is frame.f_code for handler in handlers)

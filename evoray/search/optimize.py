@@ -6,19 +6,23 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, TypedDict, Unpack
 
+from evoray.cluster.cleanup import marking_programs
 from evoray.cluster.pool import Pool
+from evoray.cluster.temporary import using_temporary_files
 from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError, check_count
 from evoray.progress import log
-from evoray.search.driver import Driver, Watch
+from evoray.search.driver import Driver, Watch, evaluate_apart
 from evoray.search.engine import Engine
 from evoray.search.objective import Objective
 from evoray.search.recording import Diverged, Recording
 from evoray.search.result import Result
 from evoray.search.settings import Settings
+from evoray.search.workdirs import salvage
 from evoray.searchers.protocol import Searcher
 
 
@@ -68,8 +72,8 @@ def minimize(
         evaluation_timeout: seconds after which an evaluation is killed and counted as failed.
         run_dir: a folder or storage URL that keeps the run; an existing run is resumed.
         keep: patterns of files in each evaluation's workdir to copy into `run_dir`.
-        accept_edits: resume although the objective's code or constants have changed.
-        accept_data: resume although arrays that it holds have changed, such as scratch space.
+        accept_edits: resume although the objective now gives other values.
+        accept_data: resume although its values have moved a little, as with unseeded weights.
     """
     return _search(objective, space, searcher, budget, seed, options, maximize=False)
 
@@ -114,7 +118,8 @@ def _search(
     objective = Objective(function, settings, options.get("vectorized", False), constraints, keep)
     watch = Watch(
         options.get("stop_at"),
-        time.monotonic() + (options.get("max_time") or math.inf),
+        time.monotonic(),
+        options.get("max_time") or math.inf,
         options.get("callback"),
         options.get("show_progress"),
     )
@@ -127,13 +132,16 @@ def _search(
             timeout=options.get("evaluation_timeout"),
             fixed_chunk=objective.rows,
             report_each=run_dir is not None,
-            runs_programs=objective.takes_workdir,
+            salvage=partial(salvage, keep) if objective.takes_workdir else None,
         )
+        stack.enter_context(limit_threads(1))
+        with using_temporary_files():
+            stack.enter_context(marking_programs())
         recording = None
         if run_dir is not None:
             accepted = options.get("accept_edits", False), options.get("accept_data", False)
-            recording = stack.enter_context(Recording(run_dir, settings, objective, *accepted))
-        stack.enter_context(limit_threads(1))
+            evaluate = partial(evaluate_apart, pool)
+            recording = stack.enter_context(Recording(run_dir, settings, evaluate, *accepted))
         while True:
             engine = recording.engine() if recording else Engine(settings)
             try:

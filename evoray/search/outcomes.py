@@ -18,8 +18,8 @@ class Outcomes:
     worker: str = ""
     errors: dict[int, str] = field(default_factory=dict)
     """Why each failed evaluation failed, by id."""
-    files: dict[str, bytes] = field(default_factory=dict)
-    """Files to keep, by their path in the run folder."""
+    files: dict[int, dict[str, bytes]] = field(default_factory=dict)
+    """Each evaluation's files to keep, by id."""
 
     @classmethod
     def of(cls, first: int, values: np.ndarray, seconds: float = 0.0) -> "Outcomes":
@@ -37,7 +37,37 @@ class Outcomes:
                 outcomes.fail(first + row, f"the objective returned {values[row].squeeze()}")
         return outcomes
 
+    @classmethod
+    def joined(cls, parts: "list[Outcomes]") -> "Outcomes":
+        width = max(part.table.shape[1] for part in parts)
+        errors = {index: reason for part in parts for index, reason in part.errors.items()}
+        return cls(np.vstack([with_width(part.table, width) for part in parts]), errors=errors)
+
+    def renumbered(self, row: int, evaluation: int) -> "Outcomes":
+        """One row, under another id."""
+        table = self.table[row : row + 1].copy()
+        reason, table[0, ID] = self.errors.get(int(table[0, ID])), evaluation
+        return Outcomes(table, self.worker, {} if reason is None else {evaluation: reason})
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.table[:, VALUES:]
+
+    @property
+    def succeeded(self) -> np.ndarray:
+        return self.table[:, STATUS] == OK
+
     def fail(self, evaluation: int, reason: str, status: int = FAILED) -> None:
         row = self.table[evaluation - int(self.table[0, ID])]
         row[STATUS], row[VALUES:] = status, np.nan
         self.errors[evaluation] = reason
+
+
+def with_width(table: np.ndarray, width: int) -> np.ndarray:
+    """A copy that is cut, or filled up with NaN, to `width` columns."""
+    resized = np.full((len(table), width), np.nan)
+    resized[:, : table.shape[1]] = table[:, :width]
+    return resized

@@ -2,7 +2,8 @@
 
 import math
 import numbers as kinds
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,12 @@ from evoray.search.base import Condition, Space
 from evoray.storage.fingerprints import label
 
 LARGEST_EXACT_INTEGER = 2**53
+LARGEST_BOUND = sys.float_info.max / 2
+
+
+def _briefly(bound: Any) -> str:
+    is_huge = isinstance(bound, int) and abs(bound) > LARGEST_BOUND
+    return f"a number of {int(math.log10(abs(bound))) + 1} digits" if is_huge else str(bound)
 
 
 class _Range(Space):
@@ -26,8 +33,9 @@ class _Range(Space):
         kind = type(self).__name__
         if not (isinstance(low, kinds.Real) and isinstance(high, kinds.Real)):
             raise InputError(f"{kind} needs two numbers, not {low!r} and {high!r}")
-        if not (math.isfinite(high - low) and low <= high):
-            raise InputError(f"{kind} needs finite bounds with low <= high, not {low} and {high}")
+        if not (-LARGEST_BOUND <= low <= high <= LARGEST_BOUND):
+            shown = " and ".join(map(_briefly, (low, high)))
+            raise InputError(f"{kind} needs finite bounds with low <= high, not {shown}")
         if log not in (True, False):
             raise InputError(f"log must be True or False, not {log!r}")
         if log and low <= 0:
@@ -47,7 +55,7 @@ class _Range(Space):
         return np.clip((self._warp(numbers) - start) / ((end - start) or 1), 0, 1)
 
     def numbers(self, value: Any) -> np.ndarray:
-        if not (isinstance(value, kinds.Real) and self.low <= float(value) <= self.high):
+        if not (isinstance(value, kinds.Real) and self.low <= value <= self.high):
             raise InputError(f"{value!r} is not in {self!r}")
         return np.array([float(value)])
 
@@ -85,6 +93,9 @@ class Integer(_Range):
         # Adding zero turns -0.0 into 0.0, so that both have one cache key.
         return np.rint(super().scale(points)) + 0.0
 
+    def grid(self) -> Iterator[np.ndarray]:
+        return (np.array([number], float) for number in range(self.low, self.high + 1))
+
     def build(self, numbers: np.ndarray) -> list[int]:
         return numbers[:, 0].astype(np.int64).tolist()
 
@@ -116,6 +127,9 @@ class Choice(Space):
 
     def build(self, numbers: np.ndarray) -> list[Any]:
         return [self.options[index] for index in numbers[:, 0].astype(np.int64).tolist()]
+
+    def grid(self) -> Iterator[np.ndarray]:
+        return iter(np.arange(len(self.options), dtype=float)[:, None])
 
     def position(self, value: Any) -> int:
         # 1 equals 1.0 and True, so an option of the value's own type goes first.

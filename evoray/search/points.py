@@ -3,11 +3,19 @@
 import tempfile
 import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 
+from evoray.cluster.temporary import using_temporary_files
+
 MEMORY_BYTES = 64 * 2**20
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # A full disk has been reported already.
+        file.close()
 
 
 class PointLog:
@@ -35,12 +43,18 @@ class PointLog:
             self._recent = larger
 
     def _spill(self) -> None:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the log
-            weakref.finalize(self, self._file.close)
-        self._file.seek(self._on_file * self.dim * 8)
-        self._file.write(self._recent[: self._in_memory].data)
+        with using_temporary_files():
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the log
+                weakref.finalize(self, _close, self._file)
+            self._file.seek(self._on_file * self.dim * 8)
+            self._file.write(self._recent[: self._in_memory].data)
+            self._file.flush()
         self._on_file, self._in_memory = self._on_file + self._in_memory, 0
+
+    def truncate(self, count: int) -> None:
+        self._on_file = min(self._on_file, count)
+        self._in_memory = count - self._on_file
 
     def read(self, first: int, stop: int) -> np.ndarray:
         stored = b""

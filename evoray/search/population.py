@@ -35,6 +35,9 @@ class Population:
             FRUITLESS_POINTS, 30 * self.space.size
         )
 
+    def restarted(self, start: np.ndarray) -> "Population":
+        return Population(self.searcher, self.space, self._seed, self.meter, start)
+
     def propose(self) -> np.ndarray:
         """The next batch, clipped to the cube, given the `losses` of the last."""
         # Limited anew each time, since a searcher may have imported another BLAS.

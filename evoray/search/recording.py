@@ -1,7 +1,6 @@
 """A search's run folder: journal new outcomes, and answer from it when the search is replayed."""
 
 import os
-from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import groupby
 from typing import Any, Self
@@ -14,9 +13,13 @@ from evoray.search import stored
 from evoray.search.engine import Batch, Engine
 from evoray.search.finals import reserve_for
 from evoray.search.history import History
-from evoray.search.identity import differences, identify
-from evoray.search.objective import Objective
 from evoray.search.outcomes import Outcomes
+from evoray.search.rechecking import (
+    Evaluate,
+    accept_changes,
+    failures_to_retry,
+    require_same_objective,
+)
 from evoray.search.settings import Settings
 from evoray.storage.fingerprints import label
 from evoray.storage.folder import RunFolder
@@ -47,17 +50,12 @@ class Recording:
         self,
         location: str | os.PathLike[str],
         settings: Settings,
-        objective: Objective,
+        evaluate: Evaluate,
         accept_edits: bool,
         accept_data: bool,
     ) -> None:
-        self._settings = settings
-        parts = getattr(settings.space, "parts", {"": settings.space}).values()
-        self._identity = identify(
-            ("objective", objective.function),
-            ("constraints", objective.constraints),
-            ("options", [getattr(part, "options", None) for part in parts]),
-        )
+        """`evaluate` runs single points outside the budget."""
+        self._settings, self._evaluate = settings, evaluate
         with ExitStack() as stack:
             self._run = stack.enter_context(RunFolder.open(location, "search", describe(settings)))
             self._journal = self._run.journal
@@ -79,35 +77,40 @@ class Recording:
 
     def _prepare(self, accept_edits: bool, accept_data: bool) -> None:
         survey, settings, where = self._survey, self._settings, self._run.location
-        if not survey.has_success:
+        if survey.last_success < 0:
             # Nothing but failures: the user has mended the objective and wants a clean start.
             if survey.evaluations:
                 self._begin_epoch(keep=False)
             return
-        data, edits = differences(survey.objective or self._identity, self._identity)
-        if data and not accept_data:
-            raise StorageError(
-                f"{where} was run on other data: {', '.join(data[:5])} changed. If the objective "
-                "only writes there, pass accept_data=True (--accept-data); else use a new folder"
-            )
-        if edits and not accept_edits:
-            raise StorageError(
-                f"{where} was run with another objective: {', '.join(edits[:5])} changed. If its "
-                "values still hold, pass accept_edits=True (--accept-edits); else use a new folder"
-            )
         if settings.budget < survey.next_id:
             raise StorageError(
                 f"{where} already holds {survey.next_id} evaluations, "
                 f"more than budget={settings.budget}"
             )
         # A noisy search ends in finals whose place depends on the budget.
-        if settings.noisy and survey.budgets and survey.budgets[-1][1] != settings.budget:
-            if settings.budget - survey.evaluations < reserve_for(settings.budget):
-                raise StorageError(
-                    f"a noisy search needs room to confirm its best: extend {where} to a budget "
-                    f"of at least {survey.evaluations + reserve_for(2 * survey.evaluations + 5)}"
-                )
+        moves_finals = (
+            settings.noisy and survey.budgets and survey.budgets[-1][1] != settings.budget
+        )
+        if moves_finals and settings.budget - survey.evaluations < reserve_for(settings.budget):
+            raise StorageError(
+                f"a noisy search needs room to confirm its best: extend {where} to a budget "
+                f"of at least {survey.evaluations + reserve_for(2 * survey.evaluations + 5)}"
+            )
+        if accept_edits:
+            rows = accept_changes(survey, settings, self._evaluate)
+            stored.write_event(self._journal, "accepted", rows=rows)
+        else:
+            require_same_objective(where, survey, settings, self._evaluate, accept_data)
+        if retried := failures_to_retry(self._journal, survey, settings, self._evaluate):
+            log.warning(f"evoray: the last {len(retried):,} evaluations had failed, and run again")
+            self.withdraw(retried)
+        if moves_finals:
             self._begin_epoch(keep=True)
+
+    def withdraw(self, ids: list[int]) -> None:
+        if ids:
+            self._survey.withdraw(ids)
+            stored.write_event(self._journal, "withdrawn", ids=ids)
 
     def _begin_epoch(self, keep: bool) -> None:
         self._survey.begin_epoch(keep)
@@ -118,14 +121,12 @@ class Recording:
         survey, settings = self._survey, self._settings
         first = survey.next_id if survey.budgets else 0
         survey.budgets.append((first, settings.budget))
-        stored.write_event(
-            self._journal, "start", first=first, budget=settings.budget, objective=self._identity
-        )
+        stored.write_event(self._journal, "start", first=first, budget=settings.budget)
         self._journal.flush()
         earlier = History(settings.space, settings.maximize, settings.constrained, settings.budget)
-        stored.adopt(earlier, self._journal, range(survey.first_epoch, survey.epoch))
+        stored.adopt(earlier, self._journal, survey, survey.epoch)
         self._unread = survey.evaluations - earlier.committed
-        self._rows: Iterator[tuple[int, stored.Row]] = stored.rows_of(self._journal, survey.epoch)
+        self._rows = stored.rows_of(self._journal, survey, survey.epoch)
         self._ahead: dict[int, stored.Row] = {}
         return Engine(settings, earlier, survey.budgets)
 
@@ -155,25 +156,30 @@ class Recording:
         return self._ahead.pop(evaluation, None)
 
     def _diverge(self, evaluation: int) -> None:
-        log.warning(
-            f"evoray: from evaluation {evaluation} on, the searcher proposes other points than "
-            f"{self._run.location} holds, as it may under another release or processor. All "
-            f"{self._survey.evaluations} evaluations are kept, and the search goes on from them."
-        )
+        # A noisy search that ended early holds its finals where the searcher now goes on.
+        stop = self._survey.stop or {}
+        if stop.get("confirmed_from") is None or stop["reason"] == "budget":
+            log.warning(
+                f"evoray: from evaluation {evaluation} on, the searcher proposes other points than "
+                f"{self._run.location} holds, as it may under another release or processor. All "
+                f"{self._survey.evaluations} evaluations are kept, and the search goes on."
+            )
         self._begin_epoch(keep=True)
         raise Diverged
 
     def add(self, outcomes: Outcomes, points: np.ndarray) -> None:
-        for name, content in outcomes.files.items():
-            self._run.write_bytes(name, content)
+        for evaluation, kept in outcomes.files.items():
+            for name, content in kept.items():
+                self._run.write_bytes(f"evaluations/{evaluation}/{name}", content)
         stored.write_outcomes(self._journal, outcomes, points)
         self._survey.evaluations += len(points)
 
-    def finish(self, engine: Engine) -> None:
+    def finish(self, engine: Engine, **details: Any) -> None:
         stored.write_event(
             self._journal,
             "stop",
             reason=engine.stopped,
             evaluations=engine.history.committed,
             confirmed_from=engine.confirmed_from,
+            **details,
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evoray.search.base import row_keys
 from evoray.search.history import History
 from evoray.search.outcomes import FINISHED, OK, SECONDS, STATUS, STATUSES, VALUES, VIOLATION
 
@@ -17,7 +18,7 @@ class Result:
     """A search as it stood when this was made.
 
     `stopped` is "budget", "exhausted" (nothing new to try), "stop_at", "max_time", "callback",
-    "interrupted" or "running".
+    "failing" (the objective broke down), "interrupted" or "running".
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class Result:
         seed: int,
         stopped: str,
         confirmed_from: int | None = None,
+        noisy: bool = False,
     ) -> None:
         self.space, self.maximize = history.space, history.maximize
         self.searcher, self.seed, self.stopped = searcher, seed, stopped
@@ -37,6 +39,8 @@ class Result:
         if confirmed_from is not None:
             self._repeats = confirmed_from + np.flatnonzero(self._ok(confirmed_from))
         self._best = int(self._repeats[0]) if len(self._repeats) else history.best
+        is_lucky = noisy and self._table.shape[1] == VALUES + 1 and not len(self._repeats)
+        self._unconfirmed = is_lucky and stopped == "interrupted"
 
     def _ok(self, first: int = 0) -> np.ndarray:
         return self._table[first:, STATUS] == OK
@@ -50,8 +54,11 @@ class Result:
 
     @property
     def value(self) -> Any:
-        """The objective at `best`; with `noisy=True`, the mean of its last repeats."""
-        if self._best is None:
+        """The objective at `best`; with `noisy=True`, the mean of its last repeats.
+
+        A noisy search that was interrupted before those has only a lucky draw, and gives NaN.
+        """
+        if self._best is None or self._unconfirmed:
             return float("nan")
         values = self._table[self._repeats if len(self._repeats) else [self._best], VALUES:]
         return float(values.mean()) if values.shape[1] == 1 else values[0]
@@ -149,10 +156,14 @@ class Result:
 
         ids = np.flatnonzero(self._ok() & (self._table[:, VIOLATION] == 0))
         losses = self._history.signed(ids)
-        if losses.shape[1] == 1 or not len(ids):
-            return ids[losses[:, 0].argsort(kind="stable")[:1]]
-        unbeaten = is_nondominated(losses)
-        return ids[unbeaten][np.lexsort(losses[unbeaten].T[::-1])]
+        if losses.shape[1] > 1 and len(ids):
+            unbeaten = is_nondominated(losses, keep_weakly=True)
+        else:
+            unbeaten = losses[:, 0] == losses.min(initial=np.inf)
+        ids = ids[unbeaten][np.lexsort(losses[unbeaten].T[::-1])]
+        keys = row_keys(self.space.codes(self.space.exact(self._history.points.take(ids))))
+        once = dict(zip(reversed(keys), ids[::-1].tolist(), strict=True))
+        return ids[np.isin(ids, list(once.values()))]
 
     @property
     def front(self) -> "pd.DataFrame":

@@ -33,6 +33,10 @@ class Settings:
     def multi_objective(self) -> bool:
         return getattr(self.searcher, "multi_objective", False)
 
+    @property
+    def has_finals(self) -> bool:
+        return self.noisy and not self.multi_objective
+
     @classmethod
     def checked(
         cls,

@@ -2,14 +2,14 @@
 
 import inspect
 import json
-import re
 import tomllib
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, SafeConstructor, YAMLError
 
 from evoray.errors import InputError
 from evoray.search.base import Space
@@ -23,20 +23,38 @@ KINDS: dict[str, Callable[..., Space]] = {
 }
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML 1.1 reads 1e-5 as text; people mean a number."""
+class _Constructor(SafeConstructor):
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """`log: yes` is a switch, where an option called yes is a word."""
+        settings = {str(key.value).lower(): value for key, value in node.value}
+        log = settings.get("log") if "type" in settings else None
+        if log and not getattr(log, "style", 1) and log.value.lower() in self.bool_values:
+            log.tag = "tag:yaml.org,2002:bool"
+        return super().construct_mapping(node, deep)
 
 
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float",
-    re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"),
-    list("-+.0123456789"),
-)
+_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+
+
+def _read_yaml(text: str) -> Any:
+    # Version 1.2, in which `no` is a word and `1:30` is no number.
+    reader = YAML(typ="safe", pure=True)
+    reader.Constructor = _Constructor
+    return reader.load(text)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"found duplicate key {name!r}")
+    return dict(pairs)
+
+
 PARSERS: dict[str, Callable[[str], Any]] = {
-    ".json": json.loads,
+    ".json": partial(json.loads, object_pairs_hook=_without_repeats),
     ".toml": tomllib.loads,
-    ".yaml": partial(yaml.load, Loader=_Loader),
-    ".yml": partial(yaml.load, Loader=_Loader),
+    ".yaml": _read_yaml,
+    ".yml": _read_yaml,
 }
 
 
@@ -50,7 +68,8 @@ def read_space(path: str | Path) -> Space:
         raise InputError(f"{path}: a space file can have at most {MAX_FILE_BYTES:,} bytes")
     try:
         return space_from(parse(path.read_text(encoding="utf-8-sig")))
-    except (ValueError, yaml.YAMLError) as error:
+    except (ValueError, YAMLError, RecursionError) as error:
+        error.note = None  # type: ignore[union-attr]  # It tells programmers how to allow repeats.
         raise InputError(f"{path}: {error}") from None
 
 

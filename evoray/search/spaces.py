@@ -1,7 +1,7 @@
 """Spaces of many coordinates: a box of real numbers, and a dict of named spaces."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -21,7 +21,7 @@ class Box(Space):
             self.lower, self.upper = np.array(
                 np.broadcast_arrays(*np.atleast_1d(lower, upper)), float
             )
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"Box needs two lists of numbers of one length: {error}") from None
         if self.lower.ndim != 1 or not len(self.lower):
             raise InputError(f"Box needs flat, non-empty bounds, not the shape {self.lower.shape}")
@@ -59,7 +59,7 @@ class Box(Space):
     def numbers(self, value: Any) -> np.ndarray:
         try:
             row = np.atleast_1d(np.asarray(value, dtype=float))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             row = np.empty(0)
         if row.shape != (self.dim,) or not ((self.lower <= row) & (row <= self.upper)).all():
             raise InputError(f"{value!r} is not {self.dim} numbers inside the box")
@@ -152,6 +152,24 @@ class Mixed(Space):
             codes[name] = np.where(active[:, None], codes[name], 0)
         return np.hstack(list(codes.values()))
 
+    def grid(self) -> Iterator[np.ndarray]:
+        order = [*(name for name in self.parts if name not in self._conditions), *self._conditions]
+        row = self.scale(np.full((1, self.dim), 0.5))
+        turning: list[Iterator[np.ndarray]] = []
+        while True:
+            # An odometer: a parameter that does not apply has one position.
+            for name in order[len(turning) :]:
+                applies = self._active(row).get(name, [True])[0]
+                positions = self.parts[name].grid() if applies else iter(())
+                row[0, self.slices[name]] = next(positions, row[0, self.slices[name]])
+                turning.append(positions)
+            yield row[0].copy()
+            while turning and (numbers := next(turning[-1], None)) is None:
+                turning.pop()
+            if not turning:
+                return
+            row[0, self.slices[order[len(turning) - 1]]] = numbers
+
     def build(self, numbers: np.ndarray) -> list[dict[str, Any]]:
         rows = zip(*self._each("build", numbers).values(), strict=True)
         values = [dict(zip(self.parts, row, strict=True)) for row in rows]
@@ -167,7 +185,11 @@ class Mixed(Space):
                 if name in active:
                     pairs = zip(column, active[name], strict=True)
                     column = [cell if applies else None for cell, applies in pairs]
-                table[name if len(columns) == 1 else f"{name}.{inner}"] = column
+                is_nested = len(columns) > 1 or isinstance(self.parts[name], Mixed)
+                title = f"{name}.{inner}" if is_nested else name
+                while title in table:  # A parameter may itself be called "opt.lr".
+                    title += "_"
+                table[title] = column
         return table
 
     def numbers(self, value: Any) -> np.ndarray:

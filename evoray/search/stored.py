@@ -1,6 +1,7 @@
 """A search's journal records: how outcomes and events are written, and read back in blocks."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoray.search.history import History
-from evoray.search.outcomes import ID, OK, STATUS, Outcomes
+from evoray.search.outcomes import ID, OK, STATUS, VALUES, VIOLATION, Outcomes
 from evoray.storage.journal import Journal
 
 BLOCK_RECORDS = 256
@@ -48,6 +49,25 @@ def _blocks(journal: Journal) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
             yield meta, np.frombuffer(b"".join(bodies)).reshape(-1, meta.get("columns", 1))
 
 
+class Landmarks:
+    """A few journalled successes: the two extremes, the first, and one from the later half."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, np.ndarray] = {}
+        self._seen = self._marked = 0
+
+    def note(self, rows: np.ndarray) -> None:
+        self._seen += len(rows)
+        self.rows.setdefault("first", rows[0])
+        if self._seen >= 2 * self._marked:
+            self.rows["later"], self._marked = rows[len(rows) // 2], self._seen
+        for name, sign in ("lowest", 1), ("highest", -1):
+            rival = rows[np.lexsort((sign * rows[:, VALUES], rows[:, VIOLATION]))[0]]
+            held = self.rows.setdefault(name, rival)
+            if (rival[VIOLATION], sign * rival[VALUES]) < (held[VIOLATION], sign * held[VALUES]):
+                self.rows[name] = rival
+
+
 @dataclass
 class Survey:
     """What one pass over a journal shows.
@@ -61,9 +81,11 @@ class Survey:
     budgets: list[tuple[int, int]] = field(default_factory=list)
     evaluations: int = 0
     next_id: int = 0
-    has_success: bool = False
+    last_success: int = -1
     stop: dict[str, Any] | None = None
-    objective: dict[str, Any] | None = None
+    landmarks: Landmarks = field(default_factory=Landmarks)
+    withdrawn: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """For each epoch, the ids whose outcome was set aside, to be given again."""
 
     @classmethod
     def of(cls, journal: Journal) -> "Survey":
@@ -73,11 +95,19 @@ class Survey:
                 case None:
                     survey.evaluations += len(rows)
                     survey.next_id = max(survey.next_id, int(rows[:, ID].max()) + 1)
-                    survey.has_success = survey.has_success or (rows[:, STATUS] == OK).any()
+                    if len(successes := rows[rows[:, STATUS] == OK]):
+                        survey.last_success = max(survey.last_success, int(successes[:, ID].max()))
+                        survey.landmarks.note(successes)
+                case "accepted":
+                    survey.landmarks = Landmarks()
+                    for row in meta["rows"]:
+                        survey.landmarks.note(np.array([row]))
+                case "withdrawn":
+                    survey.withdraw(meta["ids"])
+                    at_start = min(at_start, survey.evaluations)
                 case "start":
                     survey.budgets.append((meta["first"], meta["budget"]))
-                    survey.stop, survey.objective = None, meta["objective"]
-                    at_start = survey.evaluations
+                    survey.stop, at_start = None, survey.evaluations
                 case "stop":
                     # A later call that stopped sooner must not hide what earlier ones found.
                     hides = meta["evaluations"] < at_start
@@ -86,6 +116,10 @@ class Survey:
                     survey.begin_epoch(meta["keep"])
         return survey
 
+    def withdraw(self, ids: list[int]) -> None:
+        self.withdrawn[self.epoch] += ids
+        self.evaluations -= len(ids)
+
     def begin_epoch(self, keep: bool) -> None:
         self.epoch += 1
         if not keep:
@@ -93,9 +127,9 @@ class Survey:
         self.budgets, self.next_id = [], self.evaluations
 
 
-def rows_of(journal: Journal, epoch: int) -> Iterator[tuple[int, Row]]:
+def rows_of(journal: Journal, survey: Survey, epoch: int) -> Iterator[tuple[int, Row]]:
     """The evaluations of one epoch with their ids, in the order in which they finished."""
-    current = 0
+    current, withdrawn = 0, Counter(survey.withdrawn[epoch])
     for meta, rows in _blocks(journal):
         if meta.get("event") == "epoch":
             current = meta["number"]
@@ -104,6 +138,9 @@ def rows_of(journal: Journal, epoch: int) -> Iterator[tuple[int, Row]]:
         elif current == epoch and len(rows):
             worker, errors = meta["worker"], meta["errors"]
             for evaluation, numbers in zip(rows[:, ID].astype(int).tolist(), rows, strict=True):
+                if withdrawn and withdrawn[evaluation]:
+                    withdrawn[evaluation] -= 1
+                    continue
                 error = errors.get(str(evaluation)) if errors else None
                 yield evaluation, Row(numbers, worker, error)
 
@@ -123,10 +160,12 @@ def points_of(rows: list[Row], dim: int) -> np.ndarray:
     return np.array([row.numbers[-dim:] for row in rows])
 
 
-def adopt(history: History, journal: Journal, epochs: range, limit: int | None = None) -> None:
-    """Fill `history` with whole epochs, in id order, closing the gaps of unfinished ids."""
-    for epoch in epochs:
-        in_order = _sorted(rows_of(journal, epoch), history.admitted)
+def adopt(
+    history: History, journal: Journal, survey: Survey, until: int, limit: int | None = None
+) -> None:
+    """Fill `history` with the epochs before `until`, in id order, closing the gaps."""
+    for epoch in range(survey.first_epoch, until):
+        in_order = _sorted(rows_of(journal, survey, epoch), history.admitted)
         wanted = islice(in_order, None if limit is None else max(limit - history.admitted, 0))
         while rows := list(islice(wanted, 4096)):
             record_rows(history, history.admit(points_of(rows, history.space.dim)), rows)

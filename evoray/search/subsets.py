@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from evoray.search.base import Condition, Space
 
 FILLED_SHARE = 0.75
 """Where the size may vary, a slot above this is empty."""
+MAX_ITEMS = 10**12
 
 
 class SubsetBatch(Sequence[np.ndarray]):
@@ -43,6 +45,8 @@ class Subset(Space):
         self, n: int, max_size: int = 20, min_size: int = 1, when: Condition = None
     ) -> None:
         self.n = check_count("Subset's n", n)
+        if self.n > MAX_ITEMS:
+            raise InputError(f"a Subset can choose among at most {MAX_ITEMS:,} items")
         self.max_size = min(check_count("max_size", max_size), self.n)
         self.min_size = check_count("min_size", min_size, minimum=0)
         if self.min_size > self.max_size:
@@ -111,6 +115,10 @@ class Subset(Space):
         steps = np.arange(items.shape[1])
         lifted = np.maximum.accumulate(np.sort(items, axis=1) - steps, axis=1)
         return np.minimum(lifted, self.n - len(steps)) + steps
+
+    def grid(self) -> Iterator[np.ndarray]:
+        for size in range(self.min_size, self.max_size + 1):
+            yield from map(self.numbers, combinations(range(self.n), size))
 
     def build(self, numbers: np.ndarray) -> SubsetBatch:
         indices = self.codes(numbers)

@@ -45,7 +45,9 @@ class Chain:
 
     def __init__(self, task: Task, batch: int) -> None:
         self.task, self.batch = task, batch
-        self.point = np.where(task.space.unordered, random_centre(task), 0.5)
+        # Populations that began at one point would all take the same descent.
+        anywhere = task.space.unordered | bool(task.population)
+        self.point = np.where(anywhere, random_centre(task), 0.5)
         self.loss = math.inf
         self.may_descend = (
             not (task.space.levels.any() or task.noisy or task.constrained)
@@ -65,7 +67,7 @@ class Chain:
         if levels.any() and not has_subset and task.budget >= AMPLE * task.dim:
             population = self.batch if self.batch > 16 else None
             yield from self._follow(DE(population).run(self._child(0.8)), 0.8)
-        if len(task.start) and self.loss == math.inf:
+        if len(task.start) and self.loss == math.inf and not (task.population and self.may_descend):
             yield from self._follow(_once(task.start.copy()))
         if self.may_descend:
             yield from self._first_descent()

@@ -70,6 +70,7 @@ def converge(
     elite, elite_losses = centre[None], np.array([math.inf])
     window = 10 + (20 * task.dim + 100 * len(unordered.columns)) // size
     bests: list[float] = []
+    sound = task.start[0] if len(task.start) else None
     while not _has_stalled(bests, window, record):
         points = np.empty((size, task.dim))
         if gaussian:
@@ -89,7 +90,12 @@ def converge(
         else:
             losses = yield points
         bests.append(float(losses.min()))
-        if gaussian:
+        if bests[-1] < math.inf:
+            sound = points[losses.argmin()]
+        if gaussian and bests[-1] == math.inf and sound is not None:
+            # Failures give no direction, so draw back towards a point that worked.
+            gaussian.mean, gaussian.sigma = sound[ordered], gaussian.sigma / 2
+        elif gaussian:
             gaussian.update(losses)
             if gaussian.is_degenerate:
                 break

@@ -1,11 +1,10 @@
 """Differential evolution with success-history adaptation (L-SHADE; Tanabe and Fukunaga, 2014)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import blocks, has_collapsed, keep_better, windows
+from evoray.searchers.population import blocks, has_collapsed, keep_better
 from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
@@ -39,7 +38,7 @@ class DE:
         losses = np.array((yield points))
         # The members, then as many that were replaced, whose differences keep steps varied.
         pool = np.concatenate([points, points])
-        points, draws = pool[:size], windows(rng, points[blocks(points)[0]].shape)
+        points = pool[:size]
         while not has_collapsed(points):
             scales, rates = history.draw(rng, size)
             ranges = np.array([max(self.elite * size, 2), size - 1, 2 * size, task.dim, size])
@@ -49,7 +48,7 @@ class DE:
             trials = np.empty_like(points)
             if not unordered.everywhere:
                 partners = (np.arange(1, size + 1) + offsets) % size
-                _mutate(trials, pool, (leaders, partners, rivals), scales, rates, forced, draws)
+                _mutate(trials, pool, (leaders, partners, rivals), scales, rates, forced, rng)
             if len(unordered.columns):
                 unordered.vary(trials, points, points[leaders], rates[:, None])
             trial_losses = yield trials
@@ -73,7 +72,7 @@ def _mutate(
     scales: np.ndarray,
     rates: np.ndarray,
     forced: np.ndarray,
-    draws: Iterator[np.ndarray],
+    rng: np.random.Generator,
 ) -> None:
     """Fill `trials` by current-to-pbest/1 with binomial crossover."""
     leaders, partners, rivals = picks
@@ -82,7 +81,7 @@ def _mutate(
         np.subtract(pool.take(leaders[rows], axis=0), parent, out=trial)
         trial += pool.take(partners[rows], axis=0)
         trial -= pool.take(rivals[rows], axis=0)
-        crossed = next(draws)[: len(trial)] < rates[rows, None]
+        crossed = rng.random(trial.shape) < rates[rows, None]
         crossed[np.arange(len(trial)), forced[rows]] = True
         trial *= crossed
         trial *= scales[rows, None]

@@ -1,11 +1,7 @@
 """Steps that population searchers share."""
 
-import math
-from collections.abc import Iterator
-
 import numpy as np
 
-SLACK = 2048
 BLOCK = 16_384
 
 
@@ -45,21 +41,6 @@ def has_collapsed(points: np.ndarray, tolerance: float = 1e-11) -> bool:
     if abs(first[0] - points[-1, 0]) > tolerance:
         return False
     return bool(np.abs(points - first).max() <= tolerance)
-
-
-def windows(
-    rng: np.random.Generator, shape: tuple[int, ...], high: float = 1.0
-) -> Iterator[np.ndarray]:
-    """Arrays of uniform numbers below `high`, not to be written to.
-
-    Drawing is most of a cheap generation's cost, so each array is a view at a random place in a
-    longer run of draws, which is renewed now and then.
-    """
-    count = math.prod(shape)
-    while True:
-        draws = rng.uniform(0, high, count + SLACK)
-        for first in rng.integers(SLACK, size=64).tolist():
-            yield draws[first : first + count].reshape(shape)
 
 
 def blocks(points: np.ndarray) -> list[slice]:

@@ -48,6 +48,8 @@ class Meter:
     violations: np.ndarray | None = None
     constrained: bool = False
     noisy: bool = False
+    population: int = 0
+    """Its number among the search's populations."""
 
 
 class Task:
@@ -67,6 +69,7 @@ class Task:
         self.start = np.empty((0, self.dim)) if start is None else np.atleast_2d(start)
         self.noisy = meter.noisy
         self.constrained = meter.constrained
+        self.population = meter.population
         self._meter = meter
         self._offset = meter.used
         self._limit = limit
@@ -116,26 +119,29 @@ class Task:
         """Run `searcher` until it returns, stalls or spends this task; return its best point.
 
         Portfolios chain with `best = yield from task.child(0.3).drive(searcher)`.
+        Of several objectives the first decides the best, and is all that a searcher for one sees.
         """
-        best, _ = yield from self.follow(searcher.run(self), until=self.budget)
+        several = getattr(searcher, "multi_objective", False)
+        best, _ = yield from self.follow(searcher.run(self), self.budget, several)
         return None if best is None else best.clip(0, 1)
 
     def follow(
-        self, proposals: Proposals, until: float
+        self, proposals: Proposals, until: float, several: bool = False
     ) -> Generator[np.ndarray, np.ndarray, tuple[np.ndarray | None, float]]:
         """Like `drive`, for any generator and until `used` reaches `until`; also gives the loss."""
         best, least, stale = None, np.inf, 0
         points = next(proposals, None)
         while points is not None:
             used = self.used
-            losses = yield points
+            table = (yield points).reshape(len(points), -1)
+            losses = table[:, 0]
             if losses.min() < least:
                 best, least = points[losses.argmin()].copy(), float(losses.min())
             stale = stale + 1 if self.used == used else 0
             if self.used >= until or stale >= STALE_BATCHES // 2:
                 break
             try:
-                points = proposals.send(losses)
+                points = proposals.send(table if several else losses)
             except StopIteration:
                 break
         return best, least

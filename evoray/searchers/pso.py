@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import blocks, has_collapsed, keep_better, windows
+from evoray.searchers.population import blocks, has_collapsed, keep_better
 from evoray.searchers.protocol import Proposals, Task
 from evoray.searchers.settings import check_between, check_size
 from evoray.searchers.unordered import Unordered
@@ -38,17 +38,17 @@ class PSO:
         bests, best_losses = points.copy(), np.array((yield points))
         points, velocities, trials = points.copy(), np.zeros_like(points), np.empty_like(points)
         parts = [(points[b], velocities[b], bests[b], trials[b]) for b in blocks(points)]
-        own_pulls = windows(rng, parts[0][0].shape, self.cognitive)
-        social_pulls = windows(rng, parts[0][0].shape, self.social)
+        pulls = np.empty_like(parts[0][0])
         probes = _probes(rng, trials)
         while not has_collapsed(bests):
             leader = bests[best_losses.argmin()]
             if not unordered.everywhere:
                 for place, velocity, best, trial in parts:
                     velocity *= self.inertia
-                    for goal, pulls in (best, own_pulls), (leader, social_pulls):
+                    for goal, weight in (best, self.cognitive), (leader, self.social):
                         np.subtract(goal, place, out=trial)
-                        trial *= next(pulls)[: len(trial)]
+                        trial *= rng.random(out=pulls[: len(trial)])
+                        trial *= weight
                         velocity += trial
                     place += velocity
                     if place.min() < 0 or place.max() > 1:

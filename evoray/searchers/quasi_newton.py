@@ -10,6 +10,7 @@ from evoray.searchers.protocol import Proposals
 FORWARD_STEP = 1e-10
 CENTRAL_STEP = 2e-9
 LINE_TRIALS = 8
+MOST_BLOCKED = 3
 
 
 class QuasiNewton:
@@ -23,6 +24,8 @@ class QuasiNewton:
         self._fan = 2.0 ** np.linspace(-2, 2, width) if width > 1 else np.ones(1)
         self._fan /= self._fan[width // 2]
         self._central = False
+        self._blocked = 0
+        """Line searches in a row that ran into failing points."""
         self._hessian: np.ndarray | None = None
         self._last: tuple[np.ndarray, np.ndarray] | None = None
 
@@ -42,7 +45,10 @@ class QuasiNewton:
         direction = self._direction(gradient)
         slope = float(gradient @ direction)
         if slope < 0:
-            yield from self._line_search(direction, slope)
+            blocked = yield from self._line_search(direction, slope)
+            self._blocked = self._blocked + 1 if blocked else 0
+        if self._blocked >= MOST_BLOCKED:
+            return False  # It would only creep up to the edge of the part that works.
         resolution = 0 if self._central else 10 * FORWARD_STEP
         moved = np.abs(self.point - origin).max() > resolution
         if moved and before - self.loss > 1e-13 * abs(before):
@@ -103,13 +109,16 @@ class QuasiNewton:
         return direction / max(2 * np.abs(direction).max(), 1)
 
     def _line_search(self, direction: np.ndarray, slope: float) -> Proposals:
-        """Nearly exact, since a trial costs one evaluation and a gradient costs many."""
+        """Nearly exact, since a trial costs one evaluation and a gradient costs many.
+
+        Returns whether any trial failed.
+        """
         origin, tried, length = self.point, {0.0: self.loss}, 1.0
         for trial in range(LINE_TRIALS):
             lengths = length * self._fan
             points = np.clip(origin + lengths[:, None] * direction, 0, 1)
             if (points == self.point).all():
-                return
+                break
             losses = yield points
             tried.update(zip(lengths.tolist(), losses.tolist(), strict=True))
             if losses.min() < self.loss:
@@ -118,7 +127,8 @@ class QuasiNewton:
             length = _next_length(tried, best, slope, 0.02 if trial < 2 else 0.001)
             tolerance = 0.2 if self._hessian is not None else 0.05 if trial else 0.001
             if abs(length - best) < tolerance * best or length in tried or not length > 0:
-                return
+                break
+        return math.inf in tried.values()
 
 
 def _next_length(tried: dict[float, float], best: float, slope: float, shrink: float) -> float:

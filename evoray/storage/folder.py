@@ -43,6 +43,8 @@ class RunFolder:
                 f"{self.location} has format {description['format']}, and this release reads "
                 f"up to {FORMAT}; upgrade evoray"
             )
+        if not (description.get("kind") and isinstance(description.get("settings"), dict)):
+            raise StorageError(f"{self.location}: {DESCRIPTION} lacks the run's kind or settings")
         self.kind: str = description["kind"]
         self.settings: dict[str, Any] = description["settings"]
 
@@ -84,7 +86,9 @@ class RunFolder:
             yield run
 
     def _require(self, kind: str, wanted: dict[str, Any]) -> None:
-        changes = list(_changes("", self.settings, wanted))
+        # A setting that only one side names was added or dropped by a later release.
+        shared = [name for name in self.settings if name in wanted]
+        changes = [c for name in shared for c in _changes(name, self.settings[name], wanted[name])]
         if kind != self.kind:
             changes = [f"it is a run of {self.kind}, not of {kind}"]
         if changes:

@@ -35,6 +35,13 @@ def stored_command(location: str) -> tuple[list[str], Path]:
             f"{location} was not started by a command; to resume it, repeat the Python call"
         )
     stored = run.read_json(COMMAND)
+    match stored:
+        case {"arguments": [str(), *rest], "folder": str()} if all(type(a) is str for a in rest):
+            pass
+        case _:
+            raise StorageError(
+                f"{location}: {COMMAND} is damaged; to resume the run, repeat its command"
+            )
     where = location if "://" in location else str(Path(location).expanduser().absolute())
     arguments, _ = split_option(stored["arguments"], "--out")
     # On another machine, the present folder stands in for the one that the run began in.

@@ -25,6 +25,7 @@ from evoray.studies.evaluation_result import Evaluation
 from evoray.studies.holdout import Holdout
 from evoray.studies.named_models import named_models
 from evoray.studies.prediction import RECORD_IN_RUN, store_model
+from evoray.studies.rechecks import holds_code
 
 
 def classify(
@@ -138,9 +139,12 @@ class _Study:
         return model
 
     def keep(self, name: str, model: Any, study: RunFolder, blank: Classification) -> Evaluation:
-        """Score and fit one model in a run of its own, unless that run has finished."""
+        """Score and fit one model in a run of its own, unless that run has finished.
+
+        Code in a model may have been edited, so its folds are checked and it is fitted again.
+        """
         with RunFolder.open(study.sub(name), "classify", study.settings | {"model": name}) as run:
-            if run.exists(CLASSIFICATION_FILE):
+            if run.exists(CLASSIFICATION_FILE) and not holds_code(model):
                 return load_classification(run.location).evaluations[name]
             evaluation, fitted = self.score(name, model, run.sub("folds"))
             fitted = self.fit(model) if fitted is None else fitted

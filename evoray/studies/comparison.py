@@ -16,16 +16,17 @@ import scipy
 from evoray._version import __version__
 from evoray.cluster import run_tasks
 from evoray.errors import InputError, check_count
-from evoray.search.identity import identify
 from evoray.search.spaces import as_space
 from evoray.storage import RunFolder, fingerprint
 from evoray.studies import bias
 from evoray.studies.comparison_parts import Entry
+from evoray.studies.comparison_rechecks import require_same_study
 from evoray.studies.comparison_records import Records
 from evoray.studies.comparison_result import Comparison
 from evoray.studies.contenders import as_contenders, describe, name_of
 from evoray.studies.problems import Factory, as_factories, build
-from evoray.studies.trial import run_trial
+from evoray.studies.rechecks import holds_code
+from evoray.studies.trial import Trials
 
 MAX_RUNS = 1_000_000
 
@@ -66,17 +67,18 @@ def compare(
         [*contenders], entries, int(repeats), seed, {}, float(alpha), descriptions, _versions()
     )
     makers = [factory for _, factory in factories]
+    trial = Trials([*contenders.items()], makers, entries, seed)
 
-    with _open(run_dir, plan, contenders, makers) as folder:
+    with _open(run_dir, plan, makers) as folder:
         records = folder and Records(folder)
-        if records:
-            records.write_plan(plan)
         results = records.read() if records else {}
+        if records:
+            require_same_study(folder.location, plan, records.descriptions(), trial, results)
+            records.write_plan(plan)
         # Whole repeats finish first, so that an interrupted study can already be read.
         order = np.ndindex(repeats, len(entries), len(contenders))
         positions = [(problem, searcher, repeat) for repeat, problem, searcher in order]
         pending = [position for position in positions if position not in results]
-        trial = partial(run_trial, [*contenders.items()], makers, entries, seed)
         for index, run in run_tasks(trial, pending, cluster=cluster, progress="runs"):
             results[pending[index]] = run
             if records:
@@ -128,25 +130,25 @@ def _distinct(what: str, named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     return distinct
 
 
-def _open(run_dir: Any, plan: Comparison, contenders: dict, factories: list[Factory]) -> Any:
+def _open(run_dir: Any, plan: Comparison, factories: list[Factory]) -> Any:
     if run_dir is None:
         return nullcontext()
-    searchers = {name: fingerprint(identify((name, each))) for name, each in contenders.items()}
-    problems = {
-        entry.name: fingerprint(
-            identify((entry.name, factory)), as_space(build(factory, 0, 0).space).describe()
-        )
-        for entry, factory in zip(plan.entries, factories, strict=True)
-    }
+    names = [entry.name for entry in plan.entries]
     settings = {
-        "list of searchers": list(searchers),
-        "list of problems": list(problems),
-        "fingerprint of the searcher": searchers,
-        "fingerprint of the problem": problems,
+        "list of searchers": plan.searchers,
+        "list of problems": names,
+        "problem": dict(zip(names, map(_problem_fingerprint, factories), strict=True)),
         "budget": [entry.budget for entry in plan.entries],
         "seed": plan.seed,
     }
     return RunFolder.open(run_dir, kind="compare", settings=settings)
+
+
+def _problem_fingerprint(factory: Factory) -> str:
+    problem = build(factory, 0, 0)
+    scoring = problem.maximize, problem.optimum, problem.measure
+    settings = None if holds_code(factory) else factory
+    return fingerprint(as_space(problem.space).describe(), scoring, settings)
 
 
 def _versions() -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from evoray.studies.anytime import Trace
 
 
@@ -35,3 +37,5 @@ class Run(NamedTuple):
     seconds: float
     trace: Trace
     """Errors where the measure is "error"; else values, negated when maximising."""
+    landmarks: np.ndarray | None = None
+    """In the first repeat, the best and the first success: id, violation, value, verdict, point."""

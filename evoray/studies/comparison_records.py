@@ -15,6 +15,7 @@ from evoray.studies.comparison_result import Comparison
 
 PLAN, BIAS = "comparison.json", "bias.json"
 _PLANNED = "searchers", "descriptions", "repeats", "seed", "alpha", "versions"
+_NUMBERS = "seed", "value", "score", "evaluations", "failures", "seconds"
 
 Position = tuple[int, int, int]
 
@@ -29,8 +30,12 @@ class Records:
         self.folder.write_json(PLAN, {**stored, "entries": entries})
 
     def append(self, position: Position, run: Run) -> None:
-        meta = {"position": position, **run._asdict(), "trace": None}
-        self.folder.append(meta, **run.trace._asdict())
+        meta = {"position": position, **{name: getattr(run, name) for name in _NUMBERS}}
+        landmarks = {} if run.landmarks is None else {"landmarks": run.landmarks}
+        self.folder.append(meta, **run.trace._asdict(), **landmarks)
+
+    def descriptions(self) -> list[str]:
+        return self.folder.read_json(PLAN)["descriptions"] if self.folder.exists(PLAN) else []
 
     def finish(self, comparison: Comparison) -> None:
         if comparison.bias is not None:
@@ -40,9 +45,9 @@ class Records:
     def read(self) -> dict[Position, Run]:
         runs = {}
         for meta, arrays in self.folder.records():
-            fields: dict[str, Any] = {name: meta[name] for name in Run._fields}
-            fields = {name: math.nan if value is None else value for name, value in fields.items()}
-            runs[tuple(meta["position"])] = Run(**{**fields, "trace": Trace(**arrays)})
+            numbers: list[Any] = [math.nan if meta[n] is None else meta[n] for n in _NUMBERS]
+            trace = Trace(arrays["evaluations"], arrays["losses"])
+            runs[tuple(meta["position"])] = Run._make([*numbers, trace, arrays.get("landmarks")])
         return runs
 
 

@@ -10,16 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evoray.cluster import run_tasks
+from evoray.cluster import map_tasks, run_tasks
 from evoray.datasets.names import listed, simplified
-from evoray.errors import InputError
+from evoray.errors import InputError, StorageError
 from evoray.models.folds import Split, as_splits, assign_folds
 from evoray.models.validation import check_groups, check_labels, check_same_order
 from evoray.storage import RunFolder
+from evoray.storage.recheck import find_change
 from evoray.studies.evaluation_result import Evaluation
+from evoray.studies.rechecks import holds_code
 
 SMALLEST_CLASS = 3
 """One sample to test on leaves two to learn from."""
+RECHECKED_FOLDS = 3
 CONTROLS = {
     *("control", "ctrl", "normal", "healthy", "untreated"),
     *("vehicle", "wt", "wildtype", "negative"),
@@ -97,11 +100,14 @@ def open_run(
 
 
 def cross_validate(
-    predict_fold: FoldFunction, design: Design, cluster: str, run: RunFolder | None = None
+    predict_fold: FoldFunction, model: Any, design: Design, cluster: str, run: RunFolder | None
 ) -> dict[str, Evaluation]:
-    """Evaluate each model that `predict_fold` answers for; folds journalled in `run` are reused."""
+    """Evaluate all that `predict_fold` answers for with `model`. Folds in `run` are reused."""
     splits = as_splits(design.fold_of)
     finished = dict(_journalled_folds(run)) if run else {}
+    if run and holds_code(model):
+        stored = [(splits[fold], finished[fold]) for fold in sorted(finished)[:RECHECKED_FOLDS]]
+        _require_same_model(run.location, predict_fold, stored, cluster)
     waiting = [fold for fold in range(len(splits)) if fold not in finished]
     task, items = partial(_run_fold, predict_fold), [splits[fold] for fold in waiting]
     for index, answers in run_tasks(task, items, cluster=cluster, progress="folds"):
@@ -112,6 +118,30 @@ def cross_validate(
         name: _assemble(name, design, [finished[fold][name] for fold in range(len(splits))])
         for name in finished[0]
     }
+
+
+def _require_same_model(
+    where: str,
+    predict_fold: FoldFunction,
+    stored: list[tuple[Split, dict[str, FoldPrediction]]],
+    cluster: str,
+) -> None:
+    def numbers(answers: dict[str, FoldPrediction]) -> np.ndarray:
+        answer = next(iter(answers.values()))
+        return np.ravel(answer.predicted if answer.class_scores is None else answer.class_scores)
+
+    def compute(wanted: list[int]) -> list[np.ndarray]:
+        task, splits = partial(_run_fold, predict_fold), [stored[i][0] for i in wanted]
+        return [numbers(answers) for answers in map_tasks(task, splits, cluster=cluster)]
+
+    before = [numbers(answers) for _, answers in stored]
+    # Calls, and scores of 0 or 1, may well agree by chance in one fold.
+    is_graded = bool(before) and len(np.unique(before[0].round(3))) > len(stored[0][0][1]) / 2 + 2
+    if find_change(before, compute, first_look=1 if is_graded else None):
+        raise StorageError(
+            f"{where} holds another run: its model now predicts otherwise on the same samples. "
+            "Name a new folder"
+        )
 
 
 def _run_fold(predict_fold: FoldFunction, split: Split) -> dict[str, FoldPrediction]:

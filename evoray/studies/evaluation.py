@@ -59,7 +59,7 @@ def evaluate(
     X = X.tocsr() if hasattr(X, "tocsr") else X
     predict_fold = partial(_predict_fold, name, prepare_model(model, seed, cluster), X, design)
     with open_run(run_dir, "evaluate", settings) as run:
-        evaluation = cross_validate(predict_fold, design, cluster, run)[name]
+        evaluation = cross_validate(predict_fold, model, design, cluster, run)[name]
         if run:
             run.write_json(EVALUATION_FILE, evaluation.to_dict())
             run.write_json("result.json", evaluation.summary())

@@ -13,7 +13,7 @@ import numpy as np
 
 from evoray.errors import InputError, ObjectiveError
 from evoray.search.base import row_keys
-from evoray.search.engine import HOPELESS_AFTER
+from evoray.search.failures import require_usable_answers
 from evoray.search.history import History
 from evoray.search.objective import Objective
 from evoray.search.population import FRUITLESS_POINTS
@@ -22,6 +22,8 @@ from evoray.search.spaces import Box
 from evoray.studies.blame import accusation
 
 SIGNATURE = "(func, lower, upper, budget, seed)"
+HOPELESS_AFTER = 100
+"""A run ends when this many evaluations gave no value."""
 STALE_POINTS = 1000
 """After this many cached points in a row, the optimizer is started again."""
 
@@ -34,6 +36,7 @@ def evaluate_batch(objective: Objective, history: History, first: int, points: n
     rows = objective.rows or len(points)
     for start in range(0, len(points), rows):
         history.record(objective(first + start, points[start : start + rows]))
+    require_usable_answers(history)
 
 
 class Allowance:
@@ -47,7 +50,7 @@ class Allowance:
         self._box = self._space if isinstance(self._space, Box) else cube
         self._cache: dict[bytes, int] | None = {} if math.isfinite(self._space.size) else None
         self._proposed = self._stale = 0
-        self._stopping = self._any_value = False
+        self._stopping = False
 
     def spend_with(self, run: Callable[..., object]) -> History:
         history, seed, seeds = self._history, self._seed, np.random.default_rng(self._seed)
@@ -70,7 +73,6 @@ class Allowance:
                     break  # What is left is less than it can use, such as a whole generation.
                 raise InputError("the optimizer never called func in this process")
             seed = int(seeds.integers(2**31))
-        history.commit(history.admitted)
         return history
 
     def _func(self) -> Callable[[Any], Any]:
@@ -93,7 +95,7 @@ class Allowance:
     @property
     def _over(self) -> bool:
         spent = self._history.admitted
-        return spent >= self._limit or (spent >= HOPELESS_AFTER and not self._any_value)
+        return spent >= self._limit or (spent >= HOPELESS_AFTER and self._history.best is None)
 
     def _losses(self, rows: np.ndarray) -> np.ndarray:
         history, stale_before = self._history, self._stale
@@ -110,10 +112,9 @@ class Allowance:
             history.admit(points[:room])
             evaluate_batch(self._objective, history, first, points[:room])
         stalled = self._stale // STALE_POINTS > stale_before // STALE_POINTS
+        history.commit(history.admitted)
         self._stop_if(len(points) > room or stalled)
-        losses = history.losses(ids, history.signed(ids))[:, 0]
-        self._any_value = self._any_value or bool(np.isfinite(losses).any())
-        return losses
+        return history.losses(ids, history.signed(ids))[:, 0]
 
     def _look_up(
         self, cache: dict[bytes, int], points: np.ndarray, first: int

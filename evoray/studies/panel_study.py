@@ -70,7 +70,7 @@ def study_panel(
     sizes = [size for size in SMALLER_SIZES if size < len(fitted.genes_)]
     predict_fold = partial(_predict_fold, model, values, genes, design, sizes)
     with open_run(run_dir, "select", settings) as run:
-        results = cross_validate(predict_fold, design, cluster, run)
+        results = cross_validate(predict_fold, model, design, cluster, run)
         test = None
         if permutations:
             test = permutation_test(model, values, design, permutations, cluster, run)

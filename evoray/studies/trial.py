@@ -3,6 +3,8 @@
 import math
 import time
 import zlib
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from evoray.errors import InputError, ObjectiveError
 from evoray.search.engine import Engine
 from evoray.search.history import History
 from evoray.search.objective import Objective
-from evoray.search.outcomes import VIOLATION
+from evoray.search.outcomes import OK, STATUS, VALUES, VIOLATION
 from evoray.search.result import Result
 from evoray.search.settings import Settings
 from evoray.searchers.protocol import Searcher
@@ -28,29 +30,56 @@ def paired_seed(seed: int, problem: str, repeat: int) -> int:
     return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
 
 
-def run_trial(
-    contenders: list[tuple[str, Contender]],
-    factories: list[Factory],
-    entries: list[Entry],
-    study_seed: int,
-    position: tuple[int, int, int],
-) -> Run:
-    (name, contender), entry, repeat = contenders[position[1]], entries[position[0]], position[2]
-    seed = paired_seed(study_seed, entry.name, repeat)
-    problem = build(factories[position[0]], repeat, seed)
-    started = time.perf_counter()
-    try:
-        history = _search(contender, problem, entry.budget, seed)
-        # Later on this is one run's bad luck; at the start it is more likely a broken objective.
-        if history.best is None and repeat == 0:
-            raise ObjectiveError(f"all evaluations failed. The first: {history.errors[0]}")
-        return _scored(problem, history, seed, time.perf_counter() - started)
-    except (InputError, ObjectiveError) as error:
-        raise type(error)(f"{name} on {entry.name}: {error}") from error
+@dataclass(frozen=True)
+class Trials:
+    """Makes the run at a position: (problem, searcher, repeat)."""
+
+    contenders: list[tuple[str, Contender]]
+    factories: list[Factory]
+    entries: list[Entry]
+    study_seed: int
+
+    def _problem(self, position: tuple[int, int, int]) -> tuple[Problem, int]:
+        index, _, repeat = position
+        seed = paired_seed(self.study_seed, self.entries[index].name, repeat)
+        return build(self.factories[index], repeat, seed), seed
+
+    def __call__(self, position: tuple[int, int, int]) -> Run:
+        (name, contender), entry = self.contenders[position[1]], self.entries[position[0]]
+        problem, seed = self._problem(position)
+        started = time.perf_counter()
+        try:
+            history = _search(contender, problem, entry.budget, seed)
+            # Later on this is one run's bad luck; at the start, more likely a broken objective.
+            if history.best is None and position[2] == 0:
+                raise ObjectiveError(f"all evaluations failed. The first: {history.errors[0]}")
+            run = _scored(problem, history, seed, time.perf_counter() - started)
+        except (InputError, ObjectiveError) as error:
+            raise type(error)(f"{name} on {entry.name}: {error}") from error
+        return run if position[2] else run._replace(landmarks=_landmarks(problem, history, run))
+
+    def measure_again(
+        self, position: tuple[int, int, int], evaluation: int, point: np.ndarray, judged: bool
+    ) -> np.ndarray:
+        """A landmark's violation, value and verdict, as the problem now gives them."""
+        problem, seed = self._problem(position)
+        objective, settings = _prepared("random", problem, 1, seed)
+        outcome = objective(evaluation, point[None]).table[0, VIOLATION : VALUES + 1]
+        best = settings.space.decode(point[None])[0]
+        return np.append(outcome, _verdict(problem, best) if judged else np.nan)
 
 
-def _search(contender: Contender, problem: Problem, budget: int, seed: int) -> History:
-    """The run that `minimize` makes with this seed, less its workers, journal and progress bar."""
+def _landmarks(problem: Problem, history: History, run: Run) -> np.ndarray:
+    first_success = np.argmax(history.table[: history.committed, STATUS] == OK)
+    ids = np.array([history.best, first_success])
+    verdicts = np.array([run.score if problem.judge else np.nan, np.nan])
+    outcomes = history.table[ids, VIOLATION : VALUES + 1]
+    return np.column_stack([ids, outcomes, verdicts, history.points.take(ids)])
+
+
+def _prepared(
+    contender: Contender | str, problem: Problem, budget: int, seed: int
+) -> tuple[Objective, Settings]:
     given = problem.constraints
     constraints = [given] if callable(given) else list(given or [])
     settings = Settings.checked(
@@ -64,7 +93,12 @@ def _search(contender: Contender, problem: Problem, budget: int, seed: int) -> H
         start=None,
         constrained=bool(constraints),
     )
-    objective = Objective(problem.objective, settings, problem.vectorized, constraints, ())
+    return Objective(problem.objective, settings, problem.vectorized, constraints, ()), settings
+
+
+def _search(contender: Contender, problem: Problem, budget: int, seed: int) -> History:
+    """The run that `minimize` makes with this seed, less its workers, journal and progress bar."""
+    objective, settings = _prepared(contender, problem, budget, seed)
     if not isinstance(contender, Searcher):
         return Allowance(objective, settings).spend_with(contender)
     engine = Engine(settings)
@@ -94,10 +128,14 @@ def _scored(problem: Problem, history: History, seed: int, seconds: float) -> Ru
         if sign * (value - problem.optimum) < -1e-3 * max(1, abs(problem.optimum)):
             raise InputError(f"it found {value:g}, which beats the optimum {problem.optimum:g}")
     elif problem.judge is not None and result.feasible:
-        with blaming("the judge"):
-            verdict = problem.judge(result.best)
-        try:
-            score = float(verdict)
-        except (TypeError, ValueError):
-            raise InputError(f"the judge must return a number, not {verdict!r:.80}") from None
+        score = _verdict(problem, result.best)
     return Run(seed, value, score, result.evaluations, result.failures, seconds, Trace.of(losses))
+
+
+def _verdict(problem: Problem, best: Any) -> float:
+    with blaming("the judge"):
+        verdict = problem.judge(best) if problem.judge else math.nan
+    try:
+        return float(verdict)
+    except (TypeError, ValueError):
+        raise InputError(f"the judge must return a number, not {verdict!r:.80}") from None

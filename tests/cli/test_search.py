@@ -73,3 +73,13 @@ def test_a_mistake_is_one_line_and_status_2(project, cli, arguments, cause):
     status, out, err = cli(*arguments.split())
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+@pytest.mark.parametrize("name", ["command.json", "run.json"])
+@pytest.mark.parametrize("content", ["{}", "[]", '{"arguments": [1], "folder": "", "format": 1}'])
+def test_a_damaged_run_folder_is_one_line(project, cli, name, content):
+    cli("search", "user_model:loss", "--space", "space.yaml", "--budget", "5", "--out", "run")
+    (project / "run" / name).write_text(content)
+    status, _, err = cli("resume", "run")
+    assert (status, err.count("\n")) == (2, 1)
+    assert name in err

@@ -9,8 +9,10 @@ import pytest
 
 @pytest.fixture
 def scenario(isolated, tmp_path):
-    def run(name):
-        output = isolated(Path(__file__).parent / "scenarios" / f"{name}.py", cwd=tmp_path)
+    def run(name, *arguments):
+        output = isolated(
+            Path(__file__).parent / "scenarios" / f"{name}.py", *arguments, cwd=tmp_path
+        )
         return json.loads(output.splitlines()[-1])
 
     return run
@@ -48,3 +50,21 @@ def test_the_embedded_ray_is_silent_keeps_to_loopback_and_stops_by_itself(scenar
     addresses = [ipaddress.ip_address(text.removeprefix("::ffff:")) for text in found]
     assert addresses
     assert [address for address in addresses if not address.is_loopback] == []
+
+
+@pytest.mark.parametrize("cluster", ["inline", "local"])
+def test_however_a_search_ends_nothing_stays_behind(scenario, cluster):
+    report = scenario("endings", cluster)
+    assert [ending.pop("status") for ending in report.values()] == [1, -15, -9, 129, 0]
+    assert report == {name: {"left": [], "dumped": False} for name in report}
+
+
+def test_a_scripts_cached_functions_and_process_pools_work_on_ray(scenario):
+    report = scenario("scripts")
+    assert "move it to a module of its own" in report.pop("spawned")
+    assert report == {
+        "cached": [5, 8, 13],
+        "decorated": [27.5, 33, 38.5],
+        "pool": [60, 70, 80],
+        "executor": [10, 16, 26],
+    }

@@ -1,3 +1,4 @@
+import _thread
 import importlib
 import os
 import subprocess
@@ -219,3 +220,72 @@ def test_a_search_that_cannot_fill_the_cluster_names_the_setting_that_would(monk
     searcher = er.searchers.Random(population=1)
     er.minimize(lambda x: time.sleep(0.02) or 0, BOX, searcher, 200, 0, cluster="local", max_time=1)
     assert caplog.text.count("workers busy; populations=") == 1
+
+
+def test_a_slight_overrun_ends_and_kills_nothing_else(tmp_path):
+    def objective(n):
+        with (tmp_path / "calls").open("a") as calls:
+            print(n, file=calls)
+        time.sleep([0.15, 0.52, 0.15, 0.9][n % 4])
+        return n
+
+    options = {"evaluation_timeout": 0.5, "start": list(range(16))}
+    result = er.minimize(objective, er.Integer(0, 15), "random", 16, 0, **options)
+    assert result.history["status"].tolist() == ["ok", "timeout"] * 8
+    assert sorted(map(int, (tmp_path / "calls").read_text().split())) == list(range(16))
+
+
+@pytest.mark.parametrize("seconds", [1.02, 300])
+def test_a_timed_out_simulation_leaves_its_files_and_no_folder(tmp_path, seconds):
+    def simulate(n, workdir):
+        (tmp_path / "where").write_text(str(workdir))
+        script = f"echo half > out.txt; echo stuck >&2; sleep {seconds}"
+        return subprocess.call(script, shell=True, cwd=workdir) + n
+
+    options = {"run_dir": tmp_path / "run", "keep": "*.txt", "evaluation_timeout": 1}
+    with pytest.raises(er.ObjectiveError, match="still running after 1 s\nstuck"):
+        er.minimize(simulate, er.Integer(0, 9), "random", 1, 0, **options)
+    kept = {path.name: path.read_text() for path in tmp_path.glob("run/evaluations/0/*")}
+    assert kept == {"out.txt": "half\n", "stderr.txt": "stuck\n"}
+    assert not os.path.lexists((tmp_path / "where").read_text())
+
+
+def test_evaluations_that_turn_slow_are_journalled_within_a_second(tmp_path):
+    def objective(x):
+        if (tmp_path / "slow").exists():
+            time.sleep(0.1)
+            with (tmp_path / "slow").open("a") as finished:
+                finished.write(".")
+        return sphere(x)
+
+    unjournalled = []
+
+    def watch():
+        while len(unjournalled) < 20:
+            time.sleep(0.1)
+            finished = (tmp_path / "slow").stat().st_size
+            unjournalled.append(500 + finished - er.load_run(tmp_path / "run").evaluations)
+        _thread.interrupt_main()
+
+    def turn_slow(result):
+        (tmp_path / "slow").touch()
+        threading.Thread(target=watch).start()
+
+    options = {"cluster": "local", "run_dir": tmp_path / "run", "callback": turn_slow}
+    with pytest.raises(KeyboardInterrupt):
+        er.minimize(objective, BOX, er.searchers.Random(500), 1000, 0, **options)
+    assert (tmp_path / "slow").stat().st_size > 25
+    assert max(unjournalled) <= 2 * 10
+
+
+def test_options_and_odd_answers_give_the_inline_history():
+    def careless(point):
+        point["layers"].append(1)
+        if point["n"] == 3:
+            sys.exit("diverged")
+        return {5: 10**400, 7: (1, 2)}.get(point["n"], len(point["layers"]))
+
+    space = {"layers": er.Choice([[8], [4, 8]]), "n": er.Integer(0, 19)}
+    search = partial(er.minimize, careless, space, "random", 40, 0)
+    assert search().failures == 6
+    assert search(cluster="local").history.equals(search().history)

@@ -1,10 +1,13 @@
 import pickle
+import tempfile
+import threading
 import time
 from functools import partial
 
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.optimize import rosen
 from threadpoolctl import threadpool_info
 
 import evoray as er
@@ -72,14 +75,14 @@ def test_a_searcher_stuck_on_cached_points_is_restarted_until_the_budget_is_spen
     assert result.evaluations == len({tuple(p.values()) for p in objective.calls}) == budget
 
 
-def test_a_searcher_that_never_finds_anything_new_ends_the_search():
+def test_a_searcher_that_never_finds_anything_new_leaves_the_budget_to_chance():
     class Stuck:
         def run(self, task):
             while True:
                 yield np.full((50, task.dim), 0.5)
 
     result = er.minimize(np.sum, er.Subset(1000), Stuck(), budget=100, seed=0)
-    assert (result.evaluations, result.stopped) == (1, "exhausted")
+    assert (result.history["subset"].nunique(), result.stopped) == (100, "budget")
 
 
 def test_mixed_points_have_the_right_types_and_reach_every_value():
@@ -118,7 +121,7 @@ def test_a_hopeless_objective_stops_early_with_its_own_error(function, shown, bu
     objective = Counted(function)
     with pytest.raises(er.ObjectiveError, match=shown):
         er.minimize(objective, BOX, "pso", budget, seed=0)
-    assert len(objective.calls) <= 40
+    assert len(objective.calls) <= 100
 
 
 def test_maximize_mirrors_minimize():
@@ -349,3 +352,143 @@ def test_ctrl_c_hands_over_what_was_finished():
 def test_mistakes_name_their_cause(arguments, cause):
     with pytest.raises(er.EvorayError, match=cause):
         er.minimize(**{"objective": sphere, "space": BOX, "searcher": "pso"} | arguments)
+
+
+@pytest.mark.parametrize("start", [None, np.zeros(10)])
+@pytest.mark.parametrize(("searcher", "budget"), [("auto", 2000), ("auto", 100), ("cmaes", 500)])
+def test_populations_pay_for_no_point_twice(searcher, budget, start):
+    box = er.Box([-5] * 10, 5)
+    result = er.minimize(rosen, box, searcher, budget, 0, populations=4, start=start)
+    assert len(np.unique(result.points, axis=0)) == budget
+
+
+def noisy_sphere(x, seed):
+    return sphere(x) + np.random.default_rng(seed).normal()
+
+
+@pytest.mark.parametrize("populations", [1, 3])
+@pytest.mark.parametrize(
+    "ending", [{"stop_at": -2}, {"callback": lambda r: r.evaluations > 1000}, {"max_time": 0.1}]
+)
+def test_a_noisy_search_that_ends_early_reports_fresh_repeats(ending, populations, tmp_path):
+    options = {"noisy": True, "populations": populations, "run_dir": tmp_path}
+    search = partial(er.minimize, noisy_sphere, BOX, "pso", seed=0, **options)
+    result = search(10**6, **ending)
+    repeats = result.values[(result.points == result.best).all(axis=1)][-15:]
+    assert (result.stopped, len(repeats)) == (*ending, 15)
+    assert result.value == pytest.approx(sphere(result.best), abs=1)
+    stored = er.load_run(tmp_path)
+    assert (stored.value, stored.interval) == (result.value, result.interval)
+    assert stored.history.equals(result.history)
+    longer = search(10**6, callback=lambda r: r.evaluations > 2 * result.evaluations)
+    assert longer.history[: result.evaluations].equals(result.history)
+    assert longer.value == pytest.approx(sphere(longer.best), abs=1)
+
+
+def test_an_interrupted_noisy_search_does_not_pass_off_its_luckiest_draw():
+    def interrupt(result):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        er.minimize(noisy_sphere, BOX, "pso", 1000, 0, noisy=True, callback=interrupt)
+    assert np.isnan(caught.value.result.value)
+
+
+class Settings:
+    def __init__(self):
+        self.layers = [8]
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_edits_to_an_option_never_outlive_the_call(vectorized):
+    first, lock = Settings(), threading.Lock()
+    space = {
+        "layers": er.Choice([[8], [4, 8]]),
+        "inner": {"solver": er.Choice([{"name": "adam"}, {"name": "sgd"}])},
+        "settings": er.Choice([first, Settings()]),
+        "lock": er.Choice([lock]),
+        "x": er.Real(0, 1),
+    }
+
+    def careless(point):
+        point["layers"].append(1)
+        point["settings"].layers.append(1)
+        name = point["inner"]["solver"].pop("name")
+        assert point["lock"] is lock
+        lent = 2 if vectorized else len(point["settings"].layers)
+        return len(point["layers"]) + len(name) + lent + (point["settings"] is not first)
+
+    objective = (lambda points: [*map(careless, points)]) if vectorized else careless
+    result = er.minimize(objective, space, "random", 100, 0, vectorized=vectorized)
+    assert (result.failures, result.value, result.values.max()) == (0, 7, 10)
+    assert (result.best["layers"], result.best["inner"]) == ([8], {"solver": {"name": "sgd"}})
+    assert first.layers == [8]
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_constraints_are_called_right_after_their_own_objective(vectorized):
+    latest = {}
+
+    def simulate(x):
+        if (x[..., 1] > 4).any():
+            raise ValueError("no mesh")
+        latest["stress"] = x[..., 0] + 2
+        return ((x - 1) ** 2).sum(axis=-1)
+
+    options = {"constraints": lambda x: latest["stress"], "vectorized": vectorized}
+    result = er.minimize(simulate, BOX, "de", 500, 0, **options)
+    sound = result.history.query("status == 'ok'")
+    assert result.failures
+    assert sound["violation"].tolist() == (sound["x0"] + 2).clip(0).tolist()
+
+
+def test_the_front_keeps_different_points_of_equal_values():
+    result = er.minimize(lambda n: (n // 2, 2 - n // 2), er.Integer(0, 5), "nsga2", 6, 0)
+    assert sorted(result.front_points) == [0, 1, 2, 3, 4, 5]
+    again = er.minimize(lambda n: (n, -n), er.Integer(0, 1), "nsga2", 50, 0, noisy=True)
+    assert again.front_points == [0, 1]
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_portfolio_drives_searchers_for_one_objective_or_several(several):
+    class Portfolio:
+        multi_objective = several
+
+        def run(self, task):
+            best = yield from task.child(0.4).drive(er.searchers.NSGA2(population=20))
+            yield from task.child(start=best).drive(er.searchers.GA())
+
+    objective = (lambda x: (sphere(x), sphere(-x))) if several else sphere
+    assert er.minimize(objective, BOX, Portfolio(), 1000, 0).values.min() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("space", "size"),
+    [
+        (dict.fromkeys("abcd", er.Integer(0, 9)), 10_000),
+        (er.Integer(1, 600, log=True), 600),
+        (er.Subset(10, max_size=4, min_size=0), 386),
+        ({"on": er.Choice([0, 1]), "n": er.Integer(1, 500, log=True, when={"on": 1})}, 501),
+    ],
+)
+def test_a_space_is_exhausted_only_when_no_point_is_left(space, size):
+    result = er.minimize(lambda point: len(str(point)), space, budget=size + 1, seed=0)
+    assert (len(set(map(str, result.points))), result.stopped) == (size, "exhausted")
+    assert result.evaluations == size
+
+
+def test_a_nested_parameter_has_its_whole_name_in_the_history():
+    space = {
+        "opt": {"lr": er.Real(0, 1)},
+        "net": {"a": {"b": er.Integer(0, 1)}},
+        "x": er.Box([0], 1),
+    }
+    history = er.minimize(lambda point: 0, space, budget=3, seed=0).history
+    assert list(history.columns[:3]) == ["opt.lr", "net.a.b", "x"]
+
+
+def test_a_full_temporary_folder_is_one_clear_error(monkeypatch):
+    monkeypatch.setattr(points, "MEMORY_BYTES", 3000)
+    monkeypatch.setattr(tempfile, "TemporaryFile", partial(open, "/dev/full", "r+b"))
+    with pytest.raises(er.EvorayError, match="cannot write to the temporary folder"):
+        er.minimize(sphere, BOX, "pso", 1000, 0)

@@ -1,12 +1,14 @@
 import json
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,6 +25,8 @@ import evoray as er
 from evoray.errors import StorageError
 from tests.search.objectives import BOX, MIXED, Counted, mixed_loss, sphere
 
+PROBES = 3
+"""The stored points that a resume evaluates again."""
 SCRIPT = """
 import os, signal, sys, time
 import numpy as np
@@ -96,7 +100,7 @@ def test_killed_at_47_of_100_and_resumed_in_a_new_process(project):
     partial_run = er.load_run(project.folder / "run")
     assert (partial_run.evaluations, partial_run.stopped) == (46, "interrupted")
     assert project.run() == ""
-    assert project.calls == 101
+    assert project.calls == 101 + PROBES
     assert project.matches_an_undisturbed_run()
 
 
@@ -111,7 +115,7 @@ def test_killed_at_twenty_random_moments(project):
         assert process.returncode == -signal.SIGKILL
     project.run(BUDGET="3000")
     assert project.matches_an_undisturbed_run(3000)
-    assert 3000 <= project.calls <= 3020
+    assert 3000 <= project.calls <= 3000 + 20 * (1 + PROBES)
 
 
 def test_a_run_can_be_read_but_not_written_while_it_goes_and_ctrl_c_stops_it(project):
@@ -135,28 +139,26 @@ def test_a_disk_that_fills_gives_a_clear_error_and_the_run_resumes(project):
     assert "cannot write to run: File too large" in project.run(preexec_fn=limit_file_size)
     assert 10 < project.calls < 100
     project.run()
-    assert project.calls == 101
+    assert project.calls == 101 + PROBES
     assert project.matches_an_undisturbed_run()
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "named"),
-    [("** 2", "** 4", "the code of distance changed"), ("SCALE = 2", "SCALE = 3", "SCALE changed")],
-)
-def test_an_edited_objective_is_refused_unless_accepted(project, old, new, named):
+@pytest.mark.parametrize(("old", "new"), [("** 2", "** 4"), ("SCALE = 2", "SCALE = 3")])
+def test_an_edited_objective_is_refused_until_it_is_accepted_once(project, old, new):
     project.run(KILL_AT="47")
     project.write(SCRIPT.replace(old, new))
-    assert named in project.run()
+    assert "was run with another objective" in project.run()
     assert project.run("accept") == ""
-    assert project.calls == 101
+    assert project.run(BUDGET="120") == ""
+    assert er.load_run(project.folder / "run").evaluations == 120
 
 
-def test_other_data_is_always_refused_but_comments_are_free(project):
+def test_other_data_is_refused_but_edits_that_change_no_value_are_free(project):
     project.run(KILL_AT="47")
-    project.write("\n\n" + SCRIPT.replace("    calls += 1\n", "    calls+=1  # count\n\n"))
+    project.write(SCRIPT.replace("    calls += 1\n", "    calls += 1\n    print(calls)\n"))
     assert project.run() == ""
     np.save(project.folder / "data.npy", np.zeros(4))
-    assert "other data: DATA changed" in project.run("accept")
+    assert "or on other data" in project.run()
 
 
 def test_a_project_that_has_moved_still_resumes(project, tmp_path_factory):
@@ -164,7 +166,7 @@ def test_a_project_that_has_moved_still_resumes(project, tmp_path_factory):
     project.run(KILL_AT="47")
     project.folder = project.folder.rename(tmp_path_factory.mktemp("new") / "place")
     assert project.run() == ""
-    assert project.calls == 101
+    assert project.calls == 101 + PROBES
 
 
 @dataclass
@@ -207,7 +209,7 @@ def test_what_the_objective_changes_as_it_runs_does_not_block_a_second_call(tmp_
     for budget in 5, 10:
         assert er.minimize(objective, BOX, "ga", budget, 0, run_dir=tmp_path).evaluations == budget
     folds = KFold(3)
-    with pytest.raises(StorageError, match=r"folds\.n_splits changed"):
+    with pytest.raises(StorageError, match="another objective"):
         er.minimize(objective, BOX, "ga", 15, 0, run_dir=tmp_path)
 
 
@@ -246,7 +248,7 @@ def test_data_is_found_wherever_the_objective_holds_it(tmp_path, make):
         er.minimize(make(np.ones(4)), BOX, "ga", 10, 0, run_dir=tmp_path)
     with pytest.raises(StorageError, match="other data"):
         er.minimize(make(np.zeros(4)), BOX, "ga", 10, 0, run_dir=tmp_path)
-    accepted = {"accept_data": True, "accept_edits": True, "run_dir": tmp_path}
+    accepted = {"accept_edits": True, "run_dir": tmp_path}
     assert er.minimize(make(np.zeros(4)), BOX, "ga", 11, 0, **accepted).evaluations == 11
 
 
@@ -285,9 +287,9 @@ def test_extending_keeps_every_evaluation_and_pays_for_none_twice(
     earlier = []
     if noisy:  # Each extension needs room for its finals.
         budgets = [budget * 2**turn + 5 * turn for turn, budget in enumerate(budgets[:2])]
-    for budget in [*budgets, budgets[-1]]:
+    for resumes, budget in enumerate([*budgets, budgets[-1]]):
         result = er.minimize(objective, problem[1], name, budget, **options)
-        assert len(objective.calls) == result.evaluations == budget
+        assert budget == result.evaluations <= len(objective.calls) <= budget + PROBES * resumes
         assert result.values[: len(earlier)].tolist() == earlier
         earlier = result.values.tolist()
     loaded = er.load_run(folder)
@@ -331,7 +333,7 @@ def test_a_diverging_replay_keeps_everything_goes_on_and_says_so(tmp_path, monke
     caplog.clear()
     assert search().history.equals(after.history)
     assert er.load_run(tmp_path).history.equals(after.history)
-    assert (len(objective.calls), caplog.text) == (200, "")
+    assert (len(objective.calls), caplog.text) == (200 + 2 * PROBES, "")
 
 
 def test_a_run_of_nothing_but_failures_starts_afresh_once_the_objective_is_mended(tmp_path):
@@ -366,7 +368,7 @@ def test_a_simulator_gets_a_folder_and_its_files_and_error_output_come_back(tmp_
     for evaluation, x in enumerate(result.points):
         kept = {p.name: p.read_text() for p in (tmp_path / f"evaluations/{evaluation}").iterdir()}
         assert kept == {"seen.log": "seen.log\n", "out.log": f"{x}\n", "stderr.txt": f"at {x}\n"}
-    assert "exit status 1.\nat 1" in result.errors[result.points.index(1)]
+    assert re.search(r"exit status 1\..*\nat 1$", result.errors[result.points.index(1)])
 
 
 def test_format_1_still_opens():
@@ -375,3 +377,18 @@ def test_format_1_still_opens():
     assert (result.evaluations, result.failures, result.stopped) == (12, 1, "budget")
     assert result.errors == {0: "the objective returned None"}
     assert result.values[1:].tolist() == [mixed_loss(point) for point in result.points[1:]]
+
+
+def test_simulations_in_two_threads_keep_their_own_error_output(tmp_path, capfd):
+    def search(name):
+        def simulate(x, workdir):
+            subprocess.run(f"echo {name} >&2; sleep 0.01; echo {name} >&2", shell=True)
+            return x
+
+        er.minimize(simulate, er.Real(0, 1), "random", 10, 0, run_dir=tmp_path / name)
+        return [path.read_text() for path in tmp_path.glob(f"{name}/evaluations/*/stderr.txt")]
+
+    with ThreadPoolExecutor() as threads:
+        assert list(threads.map(search, "ab")) == [["a\na\n"] * 10, ["b\nb\n"] * 10]
+    os.write(2, b"still here")
+    assert capfd.readouterr().err == "still here"

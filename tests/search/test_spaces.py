@@ -123,6 +123,8 @@ def test_space_files(tmp_path, name, text):
         ("a: {low: 0, high: 1}", "a: low: expected a table with a type"),
         ("a: {type: real, low: 1, high: 2, log: 'no'}", "log must be True or False"),
         ("a: [1", "line 1"),
+        ("a: [1]\nb: [2]\na: [3]", 'duplicate key "a"'),
+        ("a: {type: real, low: 0, high: 1, high: 2}", 'duplicate key "high"'),
         ("", "expected a table"),
     ],
 )
@@ -141,6 +143,10 @@ def test_a_faulty_space_file_names_the_cause(tmp_path, text, cause):
         (lambda: er.Box(np.zeros(2_000_000), 1), "at most 1,000,000"),
         (lambda: er.Real(0, 1, log=True), "low > 0"),
         (lambda: er.Integer(0.5, 3), "whole"),
+        (lambda: er.Integer(0, 10**400), "not 0 and a number of 401 digits"),
+        (lambda: er.Real(-(10**5000), 0), "finite bounds"),
+        (lambda: er.Box([0], [10**400]), "too large"),
+        (lambda: er.Subset(10**20), "at most 1,000,000,000,000 items"),
         (lambda: er.Choice([]), "at least one"),
         (lambda: er.Choice({"a", "b"}), "fixed order"),
         (lambda: er.Subset(3, min_size=4), "min_size=4"),
@@ -153,3 +159,12 @@ def test_a_faulty_space_file_names_the_cause(tmp_path, text, cause):
 def test_a_faulty_space_names_the_cause(make, cause):
     with pytest.raises(er.InputError, match=cause):
         make()
+
+
+def test_a_space_files_options_are_read_as_written(tmp_path):
+    (tmp_path / "s.yaml").write_text("a: [no, yes, on, off, 1:30, 010, 2024-05-01, true, 1e-3]")
+    options = read_space(tmp_path / "s.yaml").parts["a"].options
+    assert options == ["no", "yes", "on", "off", "1:30", 10, "2024-05-01", True, 0.001]
+    (tmp_path / "s.json").write_text('{"a": [1], "a": [2]}')
+    with pytest.raises(er.InputError, match="duplicate key 'a'"):
+        read_space(tmp_path / "s.json")

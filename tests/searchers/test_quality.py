@@ -47,7 +47,7 @@ def test_moving_the_box_with_the_optimum_changes_nothing(searcher):
 def test_no_side_of_the_cube_pulls(searcher):
     def error(place):
         box = er.Box([0] * 8, 1)
-        return best(lambda X: ((X - place) ** 2).sum(axis=1), box, searcher, 1000, seeds=11)
+        return best(lambda X: ((X - place) ** 2).sum(axis=1), box, searcher, 1000, seeds=31)
 
     assert 1 / 5 < error(0.2) / error(0.8) < 5
 

@@ -123,7 +123,8 @@ def test_an_interrupted_study_can_be_read_and_resumed_without_paying_twice(tmp_p
     assert partial.repeats == 2 and "2 of 4 repeats" in partial.notes[0]
 
     extended = compare(*study, repeats=6, run_dir=tmp_path)
-    assert len(calls) == 12 * 30 + 1
+    # Four points and the user's optimizer run again, to show that they are unchanged.
+    assert len(calls) == 12 * 30 + 1 + 4 + 30
     assert_same_tables(extended, compare(*study, repeats=6))
     assert_same_tables(extended, load_comparison(tmp_path))
 
@@ -143,6 +144,26 @@ def test_another_study_is_refused_in_the_same_folder(tmp_path, change, message):
     compare(**study, repeats=1, run_dir=tmp_path)
     with pytest.raises(StorageError, match=message):
         compare(**study | change, repeats=1, run_dir=tmp_path)
+
+
+@pytest.mark.parametrize("edited", ["objective", "constraint", "judge", "optimizer"])
+def test_a_study_whose_code_now_gives_other_results_is_refused(tmp_path, edited):
+    factors = dict.fromkeys(["objective", "constraint", "judge", "optimizer"], 1.0)
+
+    def optimizer(func, lower, upper, budget, seed):
+        sampler(func, lower / factors["optimizer"], upper, budget, seed)
+
+    problem = er.studies.Problem(
+        lambda x: sphere(x) * factors["objective"],
+        BOX,
+        constraints=lambda x: x[0] + 100 * (factors["constraint"] - 1),
+        judge=lambda x: x[0] * factors["judge"],
+    )
+    for repeats in 1, 2:
+        compare(["ga", optimizer], problem, 20, repeats, run_dir=tmp_path)
+    factors[edited] = 2.0
+    with pytest.raises(StorageError, match="now gives other results"):
+        compare(["ga", optimizer], problem, 20, 3, run_dir=tmp_path)
 
 
 def drifting(towards):

@@ -21,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 import evoray as er
 from evoray.errors import InputError, StorageError
 from evoray.models import ExpressionScaler, PanelClassifier, SearchSelector
+from evoray.studies.cross_validation import RECHECKED_FOLDS
 from evoray.studies.evaluation_result import load_evaluation
 from tests.models.selection.planted import as_frame, patients, planted
 
@@ -157,7 +158,7 @@ def test_an_interrupted_run_resumes_without_refitting_finished_folds(tmp_path, m
         patch.setattr(Witness, "fits_allowed", 7)
         evaluate(Witness(), X, y, run_dir=tmp_path)
     resumed = evaluate(Witness(), X, y, run_dir=tmp_path)
-    assert len(Witness.fits) == 15
+    assert len(Witness.fits) == 15 + RECHECKED_FOLDS
     assert resumed.to_dict() == evaluate(Witness(), X, y).to_dict()
     assert load_evaluation(tmp_path).summary() == resumed.summary()
     with pytest.raises(StorageError, match="data"):

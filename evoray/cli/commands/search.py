@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from evoray.cli.objectives import load_objective, load_searcher
 from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, Seed, print_json
-from evoray.errors import InputError, ObjectiveError
+from evoray.errors import InputError
 
 
 def command(
@@ -81,8 +81,6 @@ def command(
             )
         except SearchInterrupted as error:
             result, interruption = error.result, error
-        except SystemExit as error:
-            raise ObjectiveError(f"the search was ended by sys.exit({error.code!r})") from error
     (print_json if as_json else _print_summary)(result.summary())
     if result.errors:
         first = min(result.errors)

@@ -1,0 +1,84 @@
+"""Telling a region where the objective fails from a broken objective, and from an outage."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from evoray.errors import ObjectiveError
+from evoray.search.base import Space
+from evoray.search.history import History
+from evoray.search.outcomes import OK, STATUS
+from evoray.search.values import WRONG_COUNT, WRONG_TYPE
+
+SCOUT_ROUNDS, SCOUTS_A_ROUND = 4, 20
+BUG = re.compile(
+    rf"(a constraint failed: )?(Name|UnboundLocal|Import|ModuleNotFound|Syntax|Attribute|Type)Error"
+    rf"|{WRONG_TYPE}|{WRONG_COUNT}"
+)
+"""Reasons that blame the code and not the point."""
+SUSPECT_STREAK, SUSPECT_FAMILIAR_STREAK, SUSPECT_FINAL_STREAK = 20, 200, 3
+
+
+def require_usable_answers(history: History) -> None:
+    """An answer of the wrong form from the start will not mend, and each may have taken hours."""
+    first, second = (history.errors.get(evaluation, "") for evaluation in (0, 1))
+    if first.startswith(WRONG_TYPE) or all(e.startswith(WRONG_COUNT) for e in (first, second)):
+        raise ObjectiveError(first)
+
+
+def scouts(history: History, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Batches that look for a part of the space that works, while that is worth trying."""
+    for _ in range(SCOUT_ROUNDS):
+        yield _spread(history.space, rng)
+        if all(map(BUG.match, history.errors.values())):
+            return
+
+
+def _spread(space: Space, rng: np.random.Generator) -> np.ndarray:
+    """Random points have middling sums and no order, so most are pulled elsewhere."""
+    points = space.sample(rng, SCOUTS_A_ROUND)
+    ordered = points[:, ~space.unordered]
+    corners = rng.integers(2, size=(4, ordered.shape[1]))
+    diagonal = np.array([0, 0, 0, 1, 1, 1, 0.5, rng.random()])[:, None].repeat(corners.shape[1], 1)
+    reach = np.array([0.3, 0.1, 0.01] * 2 + [0.1] * 6)[:, None] * rng.uniform(0.3, 2, (12, 1))
+    ordered[:12] += (1 - reach) * (np.vstack([diagonal, corners]) - ordered[:12])
+    ordered[12], ordered[13] = np.sort(ordered[12]), np.sort(ordered[13])[::-1]
+    points[:, ~space.unordered] = ordered
+    return points
+
+
+class Streak:
+    """The failures since the last success, and whether they call for a look at a sound point."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.first = self._seen = self._cleared = 0
+        self._familiar: set[str] = set()
+
+    def is_suspect(self, ending: bool) -> bool:
+        history = self._history
+        if not history.errors or history.best is None:
+            return False
+        successes = np.flatnonzero(history.table[self._seen : history.committed, STATUS] == OK)
+        if len(successes):
+            latest = self._seen + int(successes[-1])
+            failed = (i for i in range(self.first, latest) if i in history.errors)
+            self._familiar.update(_kind(history.errors[i]) for i in failed)
+            self.first, self._cleared = latest + 1, 0
+        self._seen = history.committed
+        length = history.committed - self.first
+        if length < max(SUSPECT_FINAL_STREAK, 2 * self._cleared):
+            return False
+        if _kind(history.errors[history.committed - 1]) in self._familiar:
+            return length >= SUSPECT_FAMILIAR_STREAK
+        return ending or length >= SUSPECT_STREAK
+
+    def clear(self) -> None:
+        """The objective still works, so these failures come from their points."""
+        self._cleared = self._seen - self.first
+        self._familiar.add(_kind(self._history.errors[self._seen - 1]))
+
+
+def _kind(reason: str) -> str:
+    return re.sub(r"[\d\s.e+-]+", "", reason)
