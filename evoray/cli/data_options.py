@@ -37,7 +37,7 @@ class DataSource:
     ] = None
     classes: Annotated[str | None, _option("A,B", "Keep only these classes.")] = None
     scale: Annotated[
-        str | None, _option("SCALE", "counts, intensities, logged or other. Default: detected.")
+        str | None, _option("SCALE", "counts, intensities, proportions, logged or other.")
     ] = None
     genes_in: Annotated[
         str | None, _option("rows|columns", "How the table lies. Default: detected.")

@@ -30,6 +30,9 @@ def _parts(study: PanelStudy, report: str | None) -> list[str]:
         + to_text(genes.round(3)),
         one_line(f"On unseen samples, {result.repeats} x {result.folds} folds ({about})")
         + f"\n{to_text(result.table.round(3))}",
+        one_line(
+            "Called correctly: " + ", ".join(f"{n} {r:.1%}" for n, r in result.recall.items())
+        ),
         "On the same folds\n" + to_text(study.comparison.round(3)),
         f"Balanced accuracy on unseen samples: {result.scores['balanced_accuracy']:.3f} "
         f"(95% interval {low:.3f} to {high:.3f}; chance {result.chance:.3f})",

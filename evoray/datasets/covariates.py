@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evoray.datasets.dataset import Dataset
-from evoray.datasets.names import GENE_LIKE, listed, matching, simplified
+from evoray.datasets.names import listed, matching, simplified
+from evoray.datasets.oddities import PEERS, odd_names, odd_values
+from evoray.datasets.scales import add_up_to_a_whole
 
 # Each counts as a word of a name, so `OS.time` and `ageAtDiagnosis` match, and `PAGE4` does not.
+# They only raise a doubt, since EFS is also a gene.
 CLINICAL_WORDS = (
     "age|sex|gender|race|ethnicity|bmi|weight|height|smoker|smoking|stage|grade|size|purity"
     "|survival|surv|pfs|dfs|rfs|efs|dss|dmfs|pfi|dfi|event|status|censor|censored|followup|futime"
@@ -18,22 +22,22 @@ CLINICAL_WORDS = (
     "|group|subtype|cohort|batch|plate|lane|replicate|rin|depth|libsize|reads|pack|score"
 )
 CLINICAL = f"(.* )?({CLINICAL_WORDS})( .*)?|os|os [a-z].*|(is|has) .+|run|rep|site|death"
-# Tables are joined side by side, so what is not a gene lies at one end.
-NEAR_AN_END = 200
 # In fewer samples, a faint gene can follow the label by chance.
 FEWEST_FOR_ANY_NAME = 10
+KEPT = "covariates"
+"""The key in `X.attrs` that names the clinical variables among its columns."""
 
 
 def set_covariates_aside(data: Dataset, kept: Sequence[str]) -> Dataset:
     """Move such columns to `sample_info`, except for those that `kept` names."""
-    genes, count = data.X.columns, data.X.shape[1]
-    ends = np.unique(np.r_[: min(NEAR_AN_END, count), max(0, count - NEAR_AN_END) : count])
-    names = genes[ends]
-    reasons = {
-        "the label again, as numbers": _repeat_the_label(data, ends),
-        "clinical or technical variables, by their names": _look_clinical(genes, names),
-    }
+    names, codes = data.X.columns, None if data.y is None else data.y.factorize()[0]
     free = ~names.isin(kept)
+    if not free.any():
+        return data
+    reasons = {
+        "the label again, as numbers": _repeat_the_label(data, codes),
+        "unlike the other columns": _unlike_genes(data.X, codes),
+    }
     for reason, found in reasons.items():
         aside = names[found & free]
         if 0 < len(aside) < data.X.shape[1]:
@@ -48,28 +52,47 @@ def set_covariates_aside(data: Dataset, kept: Sequence[str]) -> Dataset:
     return data
 
 
-def _look_clinical(genes: pd.Index, names: pd.Index) -> np.ndarray:
-    """Which of `names` are variables' names, in a table whose other columns are genes."""
-    words = names.str.replace("([a-z])([A-Z][a-z])", r"\1 \2", regex=True).str.lower()
-    found = matching(words.str.replace(r"[\s_.()\[\]]+", " ", regex=True), CLINICAL)
-    middle = genes[NEAR_AN_END : -NEAR_AN_END : 1 + len(genes) // 200]
-    others = middle if len(middle) > 50 else names[~found]
-    if matching(others, r"\S*\d\S*|[^a-z ]+").sum() <= len(others) / 3:
-        return np.zeros(len(names), bool)  # All are words, as in a clinical table.
-    if others is middle and matching(middle, GENE_LIKE).all():
-        # Among accessions and probe ids, any name without a digit is a variable's.
-        found |= matching(names, r"\D+") & ~matching(names, f"{GENE_LIKE}|AFFX.*")
-    return found
+def covariate_columns(X: Any) -> np.ndarray:
+    """The positions of the clinical variables that `read` was told to keep."""
+    kept = X.attrs.get(KEPT) if isinstance(X, pd.DataFrame) else None
+    return np.flatnonzero(X.columns.isin(kept)) if kept else np.empty(0, int)
 
 
-def _repeat_the_label(data: Dataset, columns: np.ndarray) -> np.ndarray:
+def with_covariates(values: np.ndarray, columns: np.ndarray) -> np.ndarray | pd.DataFrame:
+    """A plain array that still knows them."""
+    if not len(columns):
+        return values
+    frame = pd.DataFrame(values, copy=False)
+    frame.attrs[KEPT] = columns.tolist()
+    return frame
+
+
+def _unlike_genes(X: pd.DataFrame, codes: np.ndarray | None) -> np.ndarray:
+    names = X.columns
+    if len(names) < PEERS and matching(names, r"\S*\d\S*|[^a-z ]+").sum() <= len(names) / 3:
+        return np.zeros(len(names), bool)  # A few columns named in words: a clinical table.
+    if add_up_to_a_whole(X.to_numpy()):
+        return np.zeros(len(names), bool)
+    first = X.iloc[0].dropna()
+    by_name = odd_names(names, whole=(first == first.round()).mean() > 0.9 and first.max() > 100)
+    by_values = odd_values(X.to_numpy(), codes, names)
+    clinical = np.zeros(len(names), bool)
+    if len(doubted := np.flatnonzero(by_name.some | by_values.some)):
+        words = names[doubted].str.replace("([a-z])([A-Z][a-z])", r"\1 \2", regex=True).str.lower()
+        clinical[doubted] = matching(words.str.replace(r"[\s_.()\[\]]+", " ", regex=True), CLINICAL)
+    spelled_out = by_name.some & matching(names, r"\D*[a-z]\D*")
+    suspect = (by_name.some | clinical) & by_values.some
+    return by_name.clear | by_values.clear | suspect | (clinical & spelled_out)
+
+
+def _repeat_the_label(data: Dataset, codes: np.ndarray | None) -> np.ndarray:
     """Which columns hold one number a class, and not the same for all."""
-    if data.y is None or data.y.count() <= data.y.nunique():
-        return np.zeros(len(columns), bool)
-    codes, values = data.y.factorize()[0], data.X.to_numpy()[:, columns]
+    if codes is None or np.count_nonzero(codes >= 0) <= codes.max() + 1:
+        return np.zeros(data.X.shape[1], bool)
+    values = data.X.to_numpy()
     by_class = [values[codes == code] for code in range(codes.max() + 1)]
     least, most = (np.array([*map(end.reduce, by_class)]) for end in (np.fmin, np.fmax))
     found = (least == most).all(axis=0) & (np.ptp(least, axis=0) > 0)
     if len(values) < FEWEST_FOR_ANY_NAME:
-        found &= matching(simplified(data.X.columns[columns]), ".*(label|class|code).*")
+        found &= matching(simplified(data.X.columns), ".*(label|class|code).*")
     return found

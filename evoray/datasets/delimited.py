@@ -27,6 +27,7 @@ LINES_EXAMINED = 100
 BYTES_A_THREAD, MOST_THREADS = 1 << 20, 8
 PADDING = (b"  ", b"\t", b"\n ", b" \n", b" \r")
 QUOTED = re.compile(rb'"[^"]*"')
+STRAY_QUOTE = re.compile(rb'(?<![^\t\n])"(?:[^"\t\r\n]|"[^"\t\r\n]*")*+(?=[\t\r\n])')
 
 Text = bytes | mmap.mmap
 
@@ -66,10 +67,22 @@ def read_cells(
         text = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]{2,}|\t", b" ", text))
     cells = _parse(name, text, delimiter, quote, first_line)
     unclosed = np.flatnonzero(cells.widths == tokenizer.UNCLOSED_QUOTE)
+    if len(unclosed) and delimiter == "\t":
+        # Tab-separated files are often not quoted at all, and then every line is a whole row.
+        literal = _parse(name, STRAY_QUOTE.sub(_quoted, text), delimiter, quote, first_line)
+        widths = literal.widths[max(unclosed[0] - 1, 0) :][
+            literal.kinds[max(unclosed[0] - 1, 0) :].any(axis=1)
+        ]
+        if widths.min() == widths.max() > 0:
+            return literal
     if len(unclosed):
         text = _join_broken_cells(text, delimiter, quote, cells.line(unclosed[0]))
         cells = _parse(name, text, delimiter, quote, first_line)
     return cells
+
+
+def _quoted(cell: re.Match[bytes]) -> bytes:
+    return b'"' + cell[0].replace(b'"', b'""') + b'"'
 
 
 def find_delimiter(text: Text) -> str:

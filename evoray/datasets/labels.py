@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evoray.datasets.dataset import Dataset, class_columns, how_to_label
@@ -28,7 +29,18 @@ from evoray.datasets.sheets import read_sheet, split_sheet_name, with_header_as_
 from evoray.errors import InputError
 
 # Fewer than for values: "none", "null" and "-" are classes in real studies.
-NO_LABEL = ["", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "?", "--", "[not available]"]
+PLACEHOLDER = (
+    r"|na|n/a|n\.a\.|nan|<na>|#n/a|\?|'?--+|\[(discrepancy|completed|pending)\]"
+    r"|[\[(<]?(unknown|missing|unspecified|not[ _](available|applicable|reported|evaluated"
+    r"|specified|determined|recorded|collected|provided|assessed))[\])>]?"
+)
+TCGA_PATIENT = r"TCGA[-.]\w+[-.]\w+"
+# Sample types from 10 on are normal tissue, blood and controls.
+TCGA_NORMAL = rf".*{TCGA_PATIENT}[-.][12]\d([A-Z].*|[-.].*)?"
+
+
+def is_placeholder(values: pd.Series) -> np.ndarray:
+    return matching(text_index(values).str.lower(), PLACEHOLDER)
 
 
 def read_labels(source: Any) -> pd.DataFrame | list[str] | None:
@@ -109,7 +121,7 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame, request: Request) -> pd.Dat
         sheet = with_header_as_row(sheet)
     sheet = _without_lanes(sheet[sheet.iloc[:, key] != ""], key, request).drop_duplicates()
     written = keys = pd.Index(sheet.iloc[:, key])
-    if loose > exact and loosened(ids).is_unique:
+    if loose > exact and loosened(ids).nunique() == ids.nunique():
         ids, keys = loosened(ids), loosened(keys)
     if (twice := keys.duplicated() & keys.isin(ids)).any():
         raise InputError(f"the sample sheet has differing rows for {listed(written[twice])}")
@@ -120,7 +132,10 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame, request: Request) -> pd.Dat
             f"{listed(written[unused])}: correct the ids, or drop those samples with --exclude"
         )
     rest = sheet.drop(columns=sheet.columns[key]).set_axis(keys)[~unused]
-    return rest.reindex(ids, fill_value="").set_axis(samples)
+    rows = rest.reindex(ids, fill_value="").set_axis(samples)
+    # What a sheet of patients says is about their tumours.
+    rows.loc[matching(samples, TCGA_NORMAL) & matching(ids, f"(?i:{TCGA_PATIENT})")] = ""
+    return rows
 
 
 def _without_lanes(sheet: pd.DataFrame, key: int, request: Request) -> pd.DataFrame:
@@ -158,7 +173,8 @@ def _choose_target(data: Dataset, request: Request, among: pd.Index | None) -> D
     info, target = data.sample_info, request.target
     if target is not None:
         if (position := find_name(info.columns, target)) is None:
-            raise InputError(f"{data.source} has no column {target!r}: {how_to_label(info)}")
+            holder = data.source if among is None else request.labels_name
+            raise InputError(f"{holder} has no column {target!r}: {how_to_label(info)}")
         return replace(data, y=info.iloc[:, position])
     if data.y is not None:
         return data
@@ -209,7 +225,7 @@ def _wanted_classes(classes: str | Iterable[Any], present: list[str]) -> list[st
 def _tidy(y: pd.Series) -> tuple[pd.Series, list[str]]:
     y = y.str.normalize("NFKC").str.replace(r"[\s\x00-\x1f]+", " ", regex=True)
     y = y.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
-    y = y.mask(y.str.lower().isin(NO_LABEL))
+    y = y.mask(is_placeholder(y))
     usual: dict[str, str] = {}
     labels = y.value_counts().index
     # Case tells genotypes such as Aa and AA apart, but not Tumor and tumor.
@@ -227,7 +243,7 @@ def find_groups(data: Dataset, groups: str) -> pd.Series:
     info, samples = data.sample_info, data.X.index
     if (position := find_name(info.columns, groups)) is not None:
         found = info.iloc[:, position]
-        if (empty := found.str.lower().isin(NO_LABEL)).any():
+        if (empty := is_placeholder(found)).any():
             raise InputError(f"the column {groups!r} gives no group for {listed(samples[empty])}")
         return found
     not_a_column = f"--groups {groups!r} is not a column ({listed(info.columns, 10) or 'none'})"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.cells import Cells, block
-from evoray.datasets.names import ANY_ID, LABEL, listed, matching, simplified
+from evoray.datasets.names import ANY_ID, LABEL, SAMPLE_ID, listed, matching, simplified
 from evoray.datasets.tokenizer import GAP, NUMBER, TEXT, WHOLE
 from evoray.errors import InputError
 
@@ -49,11 +49,13 @@ def find_layout(cells: Cells, short_rows: bool = False, header: bool | None = No
     long_rows = rows[filled[rows] > 1]
     usual = int(np.median(filled[long_rows])) if 2 * len(long_rows) > min(len(rows), 2) else 1
     rows = rows[_count_titles(cells, rows, filled, usual) :]
+    rows = _from_real_header(cells, rows)
     notes = []
     if footer := _count_footers(cells, rows, filled, usual):
         notes.append(f"{cells.line(rows[-footer])} and what follows is a footer: left out")
         rows = rows[:-footer]
 
+    rows = rows if header else _with_ids_first(cells, rows)
     everything = np.arange(cells.kinds.shape[1])
     has_header = _is_header(cells, rows) if header is None else header
     if has_header:
@@ -86,6 +88,36 @@ def _without_comments(cells: Cells, rows: np.ndarray) -> np.ndarray:
         return rows
     odd = rows[cells.widths[rows] != np.median(cells.widths[rows])]
     return np.setdiff1d(rows, odd[cells.text(odd, 0).str.startswith("#")], assume_unique=True)
+
+
+def _from_real_header(cells: Cells, rows: np.ndarray) -> np.ndarray:
+    """Of full lines that start with #, cBioPortal's describe the header below; QIIME's hold it."""
+    firsts = cells.text(rows[:50], 0)
+    count = int(np.argmin(firsts.str.startswith("#")))
+    if not count:
+        return rows
+    top, below = cells.kinds[rows[count]], cells.kinds[rows[count + 1 : count + 50]]
+    heads_numbers = (
+        (top == TEXT) & (below & NUMBER).any(axis=0) & ~(below & TEXT).any(axis=0)
+    ).any()
+    names_ids = matching(simplified(firsts[: count + 1]), ANY_ID)
+    other_names = simplified(cells.text(rows[count], np.flatnonzero(top)))
+    names_any = names_ids[-1] or matching(other_names, "(sample|patient)id").any()
+    if not (top & NUMBER).any() and (heads_numbers or names_any):
+        return rows[count:]
+    return np.r_[rows[np.argmax(names_ids[:count])], rows[count:]] if names_ids.any() else rows
+
+
+def _with_ids_first(cells: Cells, rows: np.ndarray) -> np.ndarray:
+    """Above genes in rows, the classes may stand over the sample ids, which are the header."""
+    called_so = np.flatnonzero(matching(simplified(cells.text(rows[:6], 0)), f"{SAMPLE_ID}|id"))
+    if not len(called_so) or not called_so[0]:
+        return rows
+    top, ids = (
+        cells.text(row, np.flatnonzero(cells.kinds[row])) for row in rows[[0, called_so[0]]]
+    )
+    swap = ids.is_unique and not top.is_unique
+    return np.r_[rows[called_so[0]], np.delete(rows, called_so[0])] if swap else rows
 
 
 def _count_titles(cells: Cells, rows: np.ndarray, filled: np.ndarray, usual: int) -> int:

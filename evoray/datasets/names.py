@@ -21,11 +21,12 @@ GENE_ID = (
 )
 ANY_ID = f"|{SAMPLE_ID}|{PATIENT_ID}|{GENE_ID}|ids?|names?|index|row(id|names?)?|unnamed0"
 # Patterns for ids as they are written.
-GENE_LIKE = r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d+_P\d+|cg\d{8}|[NX][MR]_\d+.*"
+GENE_LIKE = r"ENS[A-Z]*[GTP]\d{6,}.*|.+[-_][as]t|ILMN_\d+|A_\d+_P\d+|cg\d{8}|[NX][MR]_\d+.*"
 SAMPLE_LIKE = r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|GTEX[-.].+|(?i:sample|patient)[ _.-]?\d+|.+\.bam"
 # Best first.
 GENE_NAME = (
-    "(gene|hgnc|hugo|prgene)?symbols?",
+    "(approved|official|hgnc|hugo|pr)?(gene)?symbols?",
+    "(ncbi|entrez|mgi|rgd|ensembl|refseq)(gene)?symbols?|associatedgenenames?",
     "(external)?genenames?|ilmngene",
     "genes?|names?",
     "(gene)?(description|title)",
@@ -54,10 +55,10 @@ def stems(ids: pd.Index) -> list[pd.Index]:
         for ending in endings[-10:]
         if ids.str.endswith(ending).all()
     ]
-    accession = r"(GSM\d+|[SED]RR\d+|TCGA[-.]\w+[-.]\w+)"
-    barcode = r"(TCGA[-.]\w+[-.]\w+[-.]\d\d)"
-    found = [text_index(ids.str.extract(pattern, expand=False)) for pattern in (barcode, accession)]
-    return [stem for stem in (*trimmed, *found) if stem.is_unique and "" not in stem]
+    patterns = r"(TCGA[-.]\w+[-.]\w+[-.]\d\d)", r"(GSM\d+|[SED]RR\d+)", r"(TCGA[-.]\w+[-.]\w+)"
+    *found, patients = (text_index(ids.str.extract(each, expand=False)) for each in patterns)
+    distinct = [stem for stem in (*trimmed, *found) if stem.is_unique]
+    return [stem for stem in (*distinct, patients) if "" not in stem]
 
 
 def text_index(names: Any) -> pd.Index:

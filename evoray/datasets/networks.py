@@ -17,10 +17,14 @@ from evoray.datasets.tokenizer import NUMBER, TEXT, WHOLE
 from evoray.errors import InputError
 
 NODE = (
-    "source|target|from|to|src|dst|bait|prey"
+    "source|target|from|to|src|dst|bait|prey|query|subject|[qs]seqid"
     "|(node|protein|gene|interactor|officialsymbolinteractor|vertex|id)[12ab]"
 )
-WEIGHT = "weights?|(combined)?score|confidence|probability|strength"
+SIMILARITY = "weights?|(combined|bit)?score|confidence|probability|strength|similarity"
+SIGNIFICANCE = "(adj)?[epq]val(ue)?s?|expect|padj|fdr"
+DISTANCE = "(euclidean|genetic)?dist(ance)?s?|dissimilarity|divergence|cost|rmsd"
+WEIGHT = f"{SIMILARITY}|{SIGNIFICANCE}|{DISTANCE}"
+SMALLEST_E_VALUE = 1e-200
 ROWS_EXAMINED = 5000
 
 
@@ -87,6 +91,8 @@ def read_edges(cells: Cells, request: Request) -> Dataset:
     ]:
         if faulty.any():
             raise InputError(f"{cells.line(layout.rows[faulty.argmax()])}: {fault}")
+    if weight_column is not None:
+        weights = _as_similarities(weights, layout, weight_column)
     kept = ~request.exclusions.among(source) & ~request.exclusions.among(target)
     source, target, weights = source[kept], target[kept], weights[kept]
     if not len(source):
@@ -111,11 +117,26 @@ def read_edges(cells: Cells, request: Request) -> Dataset:
     )
 
 
+def _as_similarities(weights: np.ndarray, layout: Layout, column: int) -> np.ndarray:
+    """Where smaller means closer, the weights are turned round."""
+    name, positive = layout.simple_names[[column]], weights[weights > 0]
+    # No measure of likeness spans so many orders of magnitude.
+    tiny = len(positive) and positive.min() < 1e-12 * positive.max() and positive.max() <= 10
+    if matching(name, SIGNIFICANCE)[0] or (tiny and not matching(name, WEIGHT)[0]):
+        layout.notes.append("the weights are E-values or p-values, and are used as -log10 of them")
+        return -np.log10(weights.clip(SMALLEST_E_VALUE, 0.999))
+    if matching(name, DISTANCE)[0]:
+        layout.notes.append("the weights are distances, and are used as exp(-distance / mean)")
+        return np.exp(-weights / (weights.mean() or 1))
+    return weights
+
+
 def _find_columns(layout: Layout) -> tuple[list[int], int | None]:
     """The positions of the two node columns and of the weights."""
     count = len(layout.names)
     ends = np.flatnonzero(matching(layout.simple_names, NODE)).tolist()[:2]
-    weights = np.flatnonzero(matching(layout.simple_names, WEIGHT)).tolist()
+    named = (np.flatnonzero(matching(layout.simple_names, kind)) for kind in (SIMILARITY, WEIGHT))
+    weights = next((found.tolist() for found in named if len(found)), [])
     if len(ends) < 2:
         if count not in (2, 3):
             raise InputError(

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evoray.datasets import downloads, networks
-from evoray.datasets.covariates import set_covariates_aside
+from evoray.datasets.covariates import KEPT, set_covariates_aside
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.delimited import read_cells
 from evoray.datasets.files import as_text, map_text, name_of, read_bytes
@@ -55,11 +55,11 @@ def read(
         target: The column or GEO characteristic that holds the classes.
         groups: A column, or a regular expression that finds the patient in each sample id.
         classes: Keep only these classes.
-        scale: "counts", "intensities", "logged" or "other". Detected if not given.
+        scale: "counts", "intensities", "proportions", "logged" or "other". Detected if not given.
         genes_in: "rows" or "columns". Detected if the table leaves no doubt.
         annotation: A table of probes and gene names, for `gene_names`.
         exclude: Probes, columns or samples to drop: a file or names, with `*` for anything.
-        keep: Columns to use as genes though they look like clinical variables.
+        keep: Clinical variables to use beside the genes. Models do not log or normalise them.
         sheet: The sheet of a workbook, or the layer of an h5ad file.
         decimal: "." or ",", for numbers such as 1,234 that could mean either.
         format: One of `FORMATS`. Detected from the content if not given.
@@ -89,6 +89,7 @@ def read(
         known_genes,
         known_samples=given.to_numpy().ravel() if isinstance(given, pd.DataFrame) else (),
         sample_count=len(given) if isinstance(given, list) else None,
+        labels_name=name_of(labels) if isinstance(labels, str | Path) else "the sample sheet",
     )
     try:
         data = _read_source(path, format, request)
@@ -101,13 +102,18 @@ def read(
         raise InputError(f"{name} is a network, which has no labels, classes or groups")
     if annotation is not None:
         data = _annotate(data, annotation, request)
+    if data.kind != "network" and len(excluded):
+        dropped = request.exclusions.among(data.sample_info.columns)
+        data = replace(data, sample_info=data.sample_info.loc[:, ~dropped])
     if exclude is not None and not request.exclusions.met:
         raise InputError(f"--exclude is no file, or names nothing in {name}: {listed(excluded)}")
     if absent := [column for column in kept if column not in data.X]:
         raise InputError(f"--keep names {listed(absent)}: not among the measurements of {name}")
     if data.kind == "table":
         data = set_covariates_aside(data, [*known_genes, *kept])
-        data = replace(data, scale=scale or detect_scale(data.X))
+        genes = data.X.drop(columns=kept) if 0 < len(kept) < data.X.shape[1] else data.X
+        data = replace(data, scale=scale or detect_scale(genes))
+        data.X.attrs |= {KEPT: kept} if kept else {}
     if groups is not None:
         data = replace(data, groups=find_groups(data, groups))
     return data

@@ -40,6 +40,7 @@ class Request:
     known_genes: Sequence[str] = ()
     known_samples: Sequence[str] = ()
     sample_count: int | None = None
+    labels_name: str = ""
 
     def __post_init__(self) -> None:
         if self.genes_in not in (None, "rows", "columns"):

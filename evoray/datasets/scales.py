@@ -7,12 +7,14 @@ import numpy as np
 from evoray.errors import InputError
 
 # "other" covers codes, standardised values and mixed units, which models take as they are.
-SCALES = ("counts", "intensities", "logged", "other")
+SCALES = ("counts", "intensities", "proportions", "logged", "other")
+UNLOGGED = SCALES[:3]
 
 # Log2 protein abundances and qPCR cycle numbers reach about 40.
 LARGEST_LOG = 45
 # A library size means nothing over a handful of columns.
 FEWEST_GENES_FOR_COUNTS = 100
+FEWEST_FOR_PROPORTIONS = 10
 VALUES_EXAMINED = 100_000
 
 
@@ -23,7 +25,7 @@ def check_scale(scale: str) -> str:
 
 
 def detect_scale(values: Any) -> str:
-    """The scale of a samples x genes matrix: "counts", "intensities", "logged" or "other"."""
+    """The scale of a samples x genes matrix: one of `SCALES`."""
     matrix = np.atleast_2d(np.asarray(values))
     seen = _some_finite_values(matrix)
     if not len(seen):
@@ -32,6 +34,8 @@ def detect_scale(values: Any) -> str:
     whole = bool((seen == np.rint(seen)).all())
     long_tailed = high - median > 4 * (median - low)
 
+    if least >= 0 and most <= 100 and not whole and _are_proportions(matrix, long_tailed):
+        return "proportions"
     if high <= LARGEST_LOG and not (most > LARGEST_LOG and long_tailed):
         if whole or (long_tailed and median < 0):
             return "other"
@@ -46,6 +50,23 @@ def detect_scale(values: Any) -> str:
     reaches_zero = least == 0 or (least < 10 and low > least)
     counted = (whole and reaches_zero) or _are_estimated_counts(seen, matrix.shape[1])
     return "counts" if counted else "intensities"
+
+
+def add_up_to_a_whole(matrix: np.ndarray) -> bool:
+    sums = _some_sums(matrix)
+    return min(matrix.shape) > 2 and any(np.allclose(sums, whole, 0.002) for whole in (1, 100))
+
+
+def _are_proportions(matrix: np.ndarray, long_tailed: bool) -> bool:
+    """They add up to less than 1, or 100, once rare or unknown taxa have been dropped."""
+    sums = _some_sums(matrix)
+    partial = sums.max() <= 1.02 or (np.median(sums) >= 70 and 95 <= sums.max() <= 102)
+    is_wide = matrix.shape[1] >= FEWEST_FOR_PROPORTIONS
+    return add_up_to_a_whole(matrix) or bool(is_wide and long_tailed and partial)
+
+
+def _some_sums(matrix: np.ndarray) -> np.ndarray:
+    return np.nansum(matrix[:: 1 + len(matrix) // 20], axis=1)
 
 
 def _are_estimated_counts(seen: np.ndarray, genes: int) -> bool:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from evoray.datasets.cells import Cells, block
 from evoray.datasets.dataset import Dataset
+from evoray.datasets.formats import maxquant
 from evoray.datasets.layout import Layout, find_layout
 from evoray.datasets.matrices import build_table, pick_gene_names, row_numbers
 from evoray.datasets.names import (
@@ -42,6 +43,8 @@ UNASSIGNED_READS = "__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
 
 def read_table(cells: Cells, request: Request) -> Dataset:
     layout = find_layout(cells)
+    if maxquant.recognises(layout):
+        return maxquant.read(layout, request)
     if len(layout.columns) < 2:
         raise InputError(
             f"{cells.name} has one column: a table needs commas, semicolons or tabs between cells"

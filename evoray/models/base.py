@@ -12,8 +12,11 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
     """Predicts the class that `decision_function`, or else `predict_proba`, puts highest."""
 
     def predict(self, X: Any) -> np.ndarray:
-        scores = (getattr(self, "decision_function", None) or self.predict_proba)(X)
+        scores = self._scores(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+    def _scores(self, X: Any) -> np.ndarray:
+        return (getattr(self, "decision_function", None) or self.predict_proba)(X)
 
 
 class GapsMixin:

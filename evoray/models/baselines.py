@@ -12,10 +12,12 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 
+from evoray.datasets.covariates import covariate_columns
 from evoray.errors import InputError
-from evoray.models.base import GapsMixin, ScoringClassifier
+from evoray.models.base import GapsMixin
 from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.validation import check_features, check_training, draw_seed
 
 # Thousands of noisy genes would drown the first two, and only slow the third.
@@ -68,7 +70,7 @@ BASELINES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
 }
 
 
-class BaselineClassifier(GapsMixin, ScoringClassifier):
+class BaselineClassifier(GapsMixin, BalancedClassifier):
     """`ExpressionScaler`, then an untuned standard classifier, class-balanced where it can be.
 
     `method` is "svm" (linear), "knn", "naive-bayes", "xgboost", "random-forest" or "elastic-net".
@@ -82,12 +84,18 @@ class BaselineClassifier(GapsMixin, ScoringClassifier):
         self.scale = scale
         self.random_state = random_state
 
+    @property
+    def weighs_equally(self) -> bool:  # type: ignore[override]
+        """Trees grown to purity hardly follow their weights, and neighbours have none."""
+        return self.method in ("naive-bayes", "elastic-net")
+
     def fit(self, X: Any, y: Any) -> Self:
         if self.method not in BASELINES:
             raise InputError(f"method must be one of {', '.join(BASELINES)}, not {self.method!r}")
         values, self.classes_, codes = check_training(self, X, y, smallest=1)
-        self.scaler_, values = fit_scaler(values, self.scale)
+        self.scaler_, values = fit_scaler(values, self.scale, covariate_columns(X))
         self.support_ = screen_genes(values, codes, SCREENED_GENES.get(self.method))
+        self.prevalence_ = shares(codes) if self.weighs_equally else None
         fit = BASELINES[self.method]
         self.model_ = fit(values[:, self.support_], codes, draw_seed(self.random_state))
         return self
@@ -100,6 +108,9 @@ class BaselineClassifier(GapsMixin, ScoringClassifier):
 
     @available_if(lambda self: self.method != "svm")
     def predict_proba(self, X: Any) -> np.ndarray:
+        return super().predict_proba(X)
+
+    def _even_proba(self, X: Any) -> np.ndarray:
         values = self._prepare(X)
         if self.method == "xgboost":
             from evoray.models.boosting.level import probabilities

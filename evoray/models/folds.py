@@ -69,9 +69,11 @@ def inner_folds(
     return assign_folds(y, groups, filled, seed=seed)[0]
 
 
-def fit_with_groups(model: BaseEstimator, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Any:
+def fit_with_groups(
+    model: BaseEstimator, X: Any, y: np.ndarray, groups: np.ndarray | None, **params: Any
+) -> Any:
     """Fit `model` so that any split it makes keeps groups whole. Its `cv` may be replaced."""
-    return model.fit(X, y, **({} if groups is None else _route_groups(model, y, groups)))
+    return model.fit(X, y, **params, **({} if groups is None else _route_groups(model, y, groups)))
 
 
 def _route_groups(

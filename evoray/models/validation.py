@@ -83,9 +83,14 @@ def check_training(
     values = check_features(estimator, X, fitting=True, gaps=gaps)
     check_same_order(X, y, "y")
     classes, codes = check_labels(y, len(values), smallest)
-    if not varying_columns(values).any():
-        raise InputError("every column is constant or empty, so nothing tells the classes apart")
+    require_varying(values)
     return values, classes, codes
+
+
+def require_varying(values: Any) -> np.ndarray:
+    if not (varying := varying_columns(values)).any():
+        raise InputError("every column is constant or empty, so nothing tells the classes apart")
+    return varying
 
 
 def check_same_order(X: Any, column: Any, name: str) -> None:
@@ -113,8 +118,10 @@ def check_groups(groups: Any, samples: int) -> np.ndarray | None:
     return codes
 
 
-def varying_columns(values: np.ndarray) -> np.ndarray:
+def varying_columns(values: Any) -> np.ndarray:
     """True for the columns that hold at least two different numbers."""
+    if hasattr(values, "toarray"):
+        return (values.max(axis=0) - values.min(axis=0)).toarray().ravel() > 0
     return np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
 
 

@@ -10,20 +10,21 @@ from evoray.datasets.dataset import Dataset
 from evoray.datasets.relatives import group_related
 from evoray.errors import InputError, check_count
 from evoray.models.folds import fit_with_groups
-from evoray.models.saving.files import MODEL_IN_RUN
+from evoray.models.saving.files import MODEL_IN_RUN, NotSaveable
 from evoray.models.validation import as_input_errors, check_groups, check_labels
-from evoray.progress import progress_bar
+from evoray.progress import log, progress_bar
 from evoray.storage import RunFolder, fingerprint
 from evoray.studies.classification_result import (
     CLASSIFICATION_FILE,
     Classification,
     load_classification,
 )
-from evoray.studies.cross_validation import design_folds, open_run, positive_class
-from evoray.studies.evaluation import evaluate, prepare_model
+from evoray.studies.cross_validation import design_folds, open_run
+from evoray.studies.evaluation import evaluate_design, is_classifier_like, prepare_model
 from evoray.studies.evaluation_result import Evaluation
 from evoray.studies.holdout import Holdout
 from evoray.studies.named_models import named_models
+from evoray.studies.positive import positive_class
 from evoray.studies.prediction import RECORD_IN_RUN, store_model
 from evoray.studies.rechecks import holds_code
 
@@ -92,7 +93,8 @@ def classify(
         ranked = sorted(scored.items(), key=lambda each: -each[1].scores["balanced_accuracy"])
         result = replace(blank, evaluations=dict(ranked))
         if run:
-            for file in RECORD_IN_RUN, MODEL_IN_RUN:
+            saved = run.exists(f"{result.best}/{MODEL_IN_RUN}")
+            for file in (RECORD_IN_RUN, MODEL_IN_RUN) if saved else ():
                 run.write_bytes(file, run.read_bytes(f"{result.best}/{file}"))
             result.store(run)
     return result
@@ -105,7 +107,7 @@ def _check_models(models: Mapping[str, Any]) -> None:
         plain_name = isinstance(name, str) and name.replace("-", "").replace("_", "").isalnum()
         if not plain_name or name == "tables":
             raise InputError(f"{name!r} cannot name a model's folder: use letters, digits, - and _")
-        if isinstance(model, type) or not hasattr(model, "predict"):
+        if not is_classifier_like(model):
             raise InputError(f"{name} must be a scikit-learn classifier, not {model!r}")
 
 
@@ -124,9 +126,9 @@ class _Study:
         if self.holdout:
             fitted = self.fit(model)
             return self.holdout.evaluate(name, fitted, self.positive, self.seed), fitted
-        data, options = self.data, {"positive": self.positive, "cluster": self.cluster}
-        design = data.groups, self.folds, self.repeats, self.seed
-        evaluation = evaluate(model, data.X, data.y, *design, **options, run_dir=run_dir)
+        X, y, groups = self.data.X, self.data.y, self.data.groups
+        design = design_folds(X, y, groups, self.folds, self.repeats, self.seed, self.positive)
+        evaluation = evaluate_design(model, X, design, self.cluster, run_dir)
         return replace(evaluation, model=name), None
 
     def fit(self, model: Any) -> Any:
@@ -148,6 +150,9 @@ class _Study:
                 return load_classification(run.location).evaluations[name]
             evaluation, fitted = self.score(name, model, run.sub("folds"))
             fitted = self.fit(model) if fitted is None else fitted
-            store_model(run, fitted, self.data, self.positive)
+            try:
+                store_model(run, fitted, self.data, self.positive)
+            except NotSaveable as error:
+                log.warning(f"evoray: {name} is scored, but `predict` cannot use it: {error}")
             replace(blank, evaluations={name: evaluation}).store(run)
         return evaluation

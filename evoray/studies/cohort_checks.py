@@ -7,11 +7,12 @@ import pandas as pd
 
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.names import listed, loosened, text_index
-from evoray.datasets.scales import FEWEST_GENES_FOR_COUNTS
+from evoray.datasets.scales import FEWEST_GENES_FOR_COUNTS, UNLOGGED
 from evoray.errors import InputError
 from evoray.studies.training_record import TrainingRecord
 
-UNLOGGED = ("counts", "intensities")
+# A few proportions, without the rest that they add up with, look like any small numbers.
+SMALL = {"proportions", "logged", "other"}
 # How far the level of the values may lie from training: as a factor, and in standard deviations.
 # A handful of markers can lie far off in samples that are all of one class.
 LEVEL_FACTOR, LEVEL_FACTOR_FEW_GENES = 3, 8
@@ -19,7 +20,7 @@ LEVEL_FACTOR, LEVEL_FACTOR_FEW_GENES = 3, 8
 LEVEL_FACTOR_LOGGED = 1.3
 # One sample this far below or above the rest has been logged, or has not.
 LEVEL_FACTOR_SAMPLE = 30
-SHIFT_NOTED, SHIFT_REFUSED = 1, 3
+SHIFT_REFUSED = 3
 FEWEST_FOR_LEVEL = 5
 
 
@@ -96,10 +97,8 @@ def _positions(wanted: pd.Index, present: pd.Index) -> np.ndarray:
     return position
 
 
-def check_same_scale(
-    record: TrainingRecord, data: Dataset, X: pd.DataFrame, stated: bool
-) -> list[str]:
-    """Refuse values on another scale; return notes on lesser differences.
+def check_same_scale(record: TrainingRecord, data: Dataset, X: pd.DataFrame, stated: bool) -> None:
+    """Refuse values on another scale.
 
     `stated` says that the user named the scale, which settles what the values leave open.
     """
@@ -114,7 +113,7 @@ def check_same_scale(
             + ("" if certain else f" or, if it was, give --scale {trained}")
         )
 
-    differs = found != trained and bool({found, trained} & set(UNLOGGED))
+    differs = found != trained and not {found, trained} <= SMALL
     if differs and stated:
         raise refuse(f"it is stated to be {found}", certain=True)
     # Library sizes differ freely and are divided out, so counts have no level to compare.
@@ -128,22 +127,19 @@ def check_same_scale(
         absolute_logs = trained == "logged" and not (few or stated) and np.nanmedian(old) > 1
         if absolute_logs and max(level / usual, usual / level) > LEVEL_FACTOR_LOGGED:
             raise refuse(f"{finding}, as in logarithms to another base")
-        if not few and (strays := _stray_samples(new, usual)).any():
+        if not few and trained != "proportions" and (strays := _stray_samples(new, usual)).any():
             raise refuse(f"{listed(X.index[strays])} lie far from its other samples", certain=True)
     clear = not few or (trained, found) == ("counts", "logged")
     if differs and clear and found != record.detected_scale:
         raise refuse(f"its values look like {found.replace('logged', 'logarithms')}")
     if not has_level or new.shape[1] < FEWEST_FOR_LEVEL:
-        return []
+        return
 
-    shift = _shift(new, old, trained == "intensities")
+    shift = _shift(new, old, trained in UNLOGGED)
     side = "above" if shift > 0 else "below"
     finding = f"its genes lie {abs(shift):.1f} standard deviations {side} theirs"
     if abs(shift) > SHIFT_REFUSED and not stated:
         raise refuse(finding)
-    if abs(shift) > (SHIFT_REFUSED if few else SHIFT_NOTED):
-        return [f"{data.source} may be another batch than the training data: {finding}"]
-    return []
 
 
 def _stray_samples(new: np.ndarray, usual: float) -> np.ndarray:

@@ -11,22 +11,20 @@ import numpy as np
 import pandas as pd
 
 from evoray.cluster import map_tasks, run_tasks
-from evoray.datasets.names import listed, simplified
+from evoray.datasets.names import listed
 from evoray.errors import InputError, StorageError
 from evoray.models.folds import Split, as_splits, assign_folds
+from evoray.models.prevalence import balanced_part, reweighted, shares
 from evoray.models.validation import check_groups, check_labels, check_same_order
 from evoray.storage import RunFolder
 from evoray.storage.recheck import find_change
 from evoray.studies.evaluation_result import Evaluation
+from evoray.studies.positive import positive_class
 from evoray.studies.rechecks import holds_code
 
 SMALLEST_CLASS = 3
 """One sample to test on leaves two to learn from."""
 RECHECKED_FOLDS = 3
-CONTROLS = {
-    *("control", "ctrl", "normal", "healthy", "untreated"),
-    *("vehicle", "wt", "wildtype", "negative"),
-}
 
 
 @dataclass(frozen=True)
@@ -35,14 +33,9 @@ class FoldPrediction:
 
     predicted: np.ndarray
     class_scores: np.ndarray | None = None
+    """For a model that weighs classes equally, at equal prevalence, so that folds can be pooled."""
     has_probabilities: bool = False
     picked: list[str] | None = None
-
-    @classmethod
-    def from_probabilities(
-        cls, probabilities: np.ndarray, picked: list[str] | None = None
-    ) -> "FoldPrediction":
-        return cls(probabilities.argmax(axis=1), probabilities, True, picked)
 
 
 FoldFunction = Callable[[np.ndarray, np.ndarray], dict[str, FoldPrediction]]
@@ -114,8 +107,9 @@ def cross_validate(
         finished[waiting[index]] = answers
         if run:
             _journal_fold(run, waiting[index], answers)
+    prevalence = shares(design.truth) if balanced_part(model) else None
     return {
-        name: _assemble(name, design, [finished[fold][name] for fold in range(len(splits))])
+        name: _assemble(name, design, [finished[i][name] for i in range(len(splits))], prevalence)
         for name in finished[0]
     }
 
@@ -148,20 +142,6 @@ def _run_fold(predict_fold: FoldFunction, split: Split) -> dict[str, FoldPredict
     return predict_fold(*split)
 
 
-def positive_class(classes: list[Any], wanted: Any) -> Any:
-    """The class that `wanted` names. By default none of many, and the last of two, unless only
-    that one is named like a control."""
-    if wanted is None:
-        if len(classes) != 2:
-            return None
-        first, last = simplified(classes).isin(CONTROLS)
-        return classes[0] if last and not first else classes[1]
-    for name in classes:
-        if name == wanted or str(name) == str(wanted):
-            return name
-    raise InputError(f"the positive class {wanted!r} is not among {listed(classes)}")
-
-
 def _journal_fold(run: RunFolder, fold: int, answers: dict[str, FoldPrediction]) -> None:
     models, arrays = [], {}
     for index, (name, answer) in enumerate(answers.items()):
@@ -186,12 +166,16 @@ def _journalled_folds(run: RunFolder) -> list[tuple[int, dict[str, FoldPredictio
     ]
 
 
-def _assemble(name: str, design: Design, answers: list[FoldPrediction]) -> Evaluation:
+def _assemble(
+    name: str, design: Design, answers: list[FoldPrediction], prevalence: np.ndarray | None
+) -> Evaluation:
     repeats, count = design.fold_of.shape
     # Test rows come fold by fold; this puts each repeat's rows back in sample order.
     tested = np.concatenate([test for _, test in as_splits(design.fold_of)]).reshape(repeats, count)
     order = tested.argsort(axis=1) + count * np.arange(repeats)[:, None]
     scores = [answer.class_scores for answer in answers if answer.class_scores is not None]
+    if prevalence is not None:
+        scores = [reweighted(each, prevalence) for each in scores]
     picked = [answer.picked for answer in answers if answer.picked is not None]
     return Evaluation(
         model=name,

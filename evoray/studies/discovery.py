@@ -83,11 +83,9 @@ def _sample_graph(data: Dataset, n_neighbors: int | None) -> tuple[Any, np.ndarr
         values = fit_scaler(models.PseAAC().fit_transform(data.X), "other")[1]
     else:
         scaler, values = fit_scaler(data.X, data.scale or "auto")
+        spreads = scaler.spreads()
         genes = np.argsort(-scaler.std_ * scaler.varying_, kind="stable")[:VARIABLE_GENES]
-        values = values[:, genes]
-        # Logged genes share a unit, so their spread means something; other columns may not.
-        if scaler.scale_ != "other":
-            values *= scaler.std_[genes]
+        values = values[:, genes] * spreads[genes]
     if not values.any():
         raise InputError(f"the samples of {data.source} are all alike, so there are no clusters")
     with limit_threads(1):

@@ -10,9 +10,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
 from evoray.cluster.placement import check_cluster
+from evoray.datasets.dataset import Dataset
+from evoray.datasets.relatives import group_related
 from evoray.errors import InputError
 from evoray.models.folds import fit_with_groups
+from evoray.models.prevalence import at_equal_prevalence
 from evoray.models.validation import as_input_errors, seeded
+from evoray.progress import log
 from evoray.storage import fingerprint
 from evoray.studies.cross_validation import (
     Design,
@@ -40,24 +44,52 @@ def evaluate(
     """Score any scikit-learn classifier or pipeline on samples that no step of it has seen.
 
     Folds are stratified. Samples that share a value in `groups` stay on one side of every split,
-    the model's own included. A `random_state` left at None is set from `seed`. `positive` names
-    the class that sensitivity and precision refer to: of two, by default the last in sorted order,
-    unless that is "control", "normal" or the like.
+    the model's own included; without `groups`, so do replicates and ids such as P01_a and P01_b.
+    A `random_state` left at None is set from `seed`. `positive` names
+    the class that sensitivity and precision refer to: of two, by default the affected one.
     With `run_dir`, finished folds are kept and an interrupted evaluation resumes.
     """
-    if isinstance(model, type) or not hasattr(model, "predict") or is_regressor(model):
+    if not is_classifier_like(model):
         raise InputError(
             f"evaluate needs a classifier, or a pipeline that ends in one, not {model!r}"
         )
     check_cluster(cluster)
     design = design_folds(X, y, groups, folds, repeats, seed, positive)
+    if groups is None and (found := _related(X, design)) is not None:
+        design = design_folds(X, y, found, folds, repeats, seed, positive)
+    return evaluate_design(model, X, design, cluster, run_dir)
 
+
+def is_classifier_like(model: Any) -> bool:
+    return not isinstance(model, type) and hasattr(model, "predict") and not is_regressor(model)
+
+
+def _related(X: Any, design: Design) -> np.ndarray | None:
+    """The groups that `select` would find in a table of numbers."""
+    frame = pd.DataFrame(X, copy=False) if isinstance(X, np.ndarray) and X.ndim == 2 else X
+    if not isinstance(frame, pd.DataFrame) or any(t.kind not in "fiu" for t in set(frame.dtypes)):
+        return None
+    values = frame.to_numpy(float, na_value=np.nan)
+    if np.isinf(values).any() or np.isnan(values).all():
+        return None
+    table = pd.DataFrame(values, design.samples, copy=False)
+    data = group_related(Dataset(table, pd.Series(design.labels, table.index)))
+    for note in data.notes:
+        log.warning(f"evoray: {note}")
+    return None if data.groups is None else data.groups.to_numpy()
+
+
+def evaluate_design(
+    model: Any, X: Any, design: Design, cluster: str, run_dir: Any = None
+) -> Evaluation:
     def settings() -> dict[str, Any]:
         return {"model": fingerprint(model), **design_settings(design, X)}
 
     name = type(model[-1] if isinstance(model, Pipeline) else model).__name__
     X = X.tocsr() if hasattr(X, "tocsr") else X
-    predict_fold = partial(_predict_fold, name, prepare_model(model, seed, cluster), X, design)
+    predict_fold = partial(
+        _predict_fold, name, prepare_model(model, design.seed, cluster), X, design
+    )
     with open_run(run_dir, "evaluate", settings) as run:
         evaluation = cross_validate(predict_fold, model, design, cluster, run)[name]
         if run:
@@ -102,6 +134,8 @@ def _predict_fold(
     scores, has_probabilities = class_scores(fitted, unseen)
     if scores is not None and np.shape(scores) != (len(test), len(design.classes)):
         scores = None
+    if scores is not None and has_probabilities:
+        scores = at_equal_prevalence(fitted, scores)
     return {name: FoldPrediction(predicted, scores, has_probabilities, _picked_genes(fitted, X))}
 
 

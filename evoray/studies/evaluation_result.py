@@ -83,6 +83,12 @@ class Evaluation:
         return pd.DataFrame(counts, rows, columns.rename("predicted"))
 
     @property
+    def recall(self) -> dict[Any, float]:
+        """The share of each class that was called correctly, whichever class is positive."""
+        counts = self.confusion
+        return (pd.Series(np.diag(counts), self.classes) / counts.sum(axis=1)).to_dict()
+
+    @property
     def roc(self) -> pd.DataFrame:
         """ROC points of all repeats, for the positive class or else each against the rest."""
         rows = []
@@ -128,6 +134,7 @@ class Evaluation:
                 "intervals": self.intervals,
                 "chance": self.chance,
                 "positive": self.positive,
+                "recall": self.recall,
                 "classes": dict(zip(self.classes, counts, strict=True)),
                 "samples": len(self.samples),
                 "groups": None if self.groups is None else len(set(self.groups)),

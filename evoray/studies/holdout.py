@@ -39,7 +39,7 @@ class Holdout:
         if test.kind == "table":
             any_model = SimpleNamespace(feature_names_in_=training.X.columns)
             X, notes = match_genes(any_model, record, test)
-            notes += check_same_scale(record, test, X, scale_stated)
+            check_same_scale(record, test, X, scale_stated)
 
         truth = class_positions(text_index(classes), text_index(labels))
         reasons = {

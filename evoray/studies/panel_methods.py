@@ -10,6 +10,7 @@ from evoray.studies.permutation import PermutationTest
 TRANSFORMS = {
     "counts": "Counts were divided by library size factors and transformed as log2(x + {:.3g}).",
     "intensities": "Intensities were floored at 0 and transformed as log2(x + {:.3g}).",
+    "proportions": "Proportions were transformed as log2(x + {:.3g}).",
 }
 
 
@@ -29,7 +30,8 @@ def describe_methods(
         f"{len(model.genes_)} genes was chosen by forward selection and then by the searcher "
         f"{model.searcher} ({model.n_evaluations_:,} evaluations), minimising the Bhattacharyya "
         "error bound of a Gaussian model with a shrunken covariance. The classifier is that "
-        "model's linear discriminant with equal priors, its log-odds calibrated on inner folds.",
+        "model's linear discriminant with equal priors, its log-odds calibrated on inner folds; "
+        "probabilities are for the classes' shares in training.",
         f"Accuracy was estimated by {evaluation.repeats} x {evaluation.folds}-fold stratified "
         f"cross-validation{grouped}, with all of these steps repeated inside each training fold; "
         "baselines used the same folds, and smaller panels came from NSGA-II's Pareto front in "

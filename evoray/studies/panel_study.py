@@ -9,9 +9,11 @@ from sklearn.base import clone
 
 from evoray.cluster import limit_threads
 from evoray.cluster.placement import check_cluster
+from evoray.datasets.covariates import covariate_columns, with_covariates
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.relatives import group_related
 from evoray.errors import InputError, check_count
+from evoray.models.prevalence import at_equal_prevalence
 from evoray.models.selection.panel import PanelClassifier
 from evoray.models.validation import seeded
 from evoray.studies.cross_validation import (
@@ -66,7 +68,8 @@ def study_panel(
         parameters = {key: value for key, value in model.get_params().items() if key != "cluster"}
         return {**parameters, **design_settings(design, data.X)}
 
-    values, genes = data.X.to_numpy(dtype=float), data.X.columns.astype(str).to_numpy(object)
+    values = with_covariates(data.X.to_numpy(dtype=float), covariate_columns(data.X))
+    genes = data.X.columns.astype(str).to_numpy(object)
     sizes = [size for size in SMALLER_SIZES if size < len(fitted.genes_)]
     predict_fold = partial(_predict_fold, model, values, genes, design, sizes)
     with open_run(run_dir, "select", settings) as run:
@@ -99,19 +102,20 @@ def study_panel(
 
 def _predict_fold(
     model: PanelClassifier,
-    values: np.ndarray,
+    values: np.ndarray | pd.DataFrame,
     genes: np.ndarray,
     design: Design,
     sizes: list[int],
     train: np.ndarray,
     test: np.ndarray,
 ) -> dict[str, FoldPrediction]:
-    seen, unseen, codes = values[train], values[test], design.truth[train]
+    seen, unseen, codes = values.take(train, axis=0), values.take(test, axis=0), design.truth[train]
     groups = None if design.groups is None else design.groups[train]
     front = clone(model).fit_front(seen, codes, groups)
     panel = front[max(front)]
     picked = genes[panel.get_support(indices=True)].tolist()
-    answers = {PANEL: FoldPrediction.from_probabilities(panel.predict_proba(unseen), picked)}
+    chances = at_equal_prevalence(panel, panel.predict_proba(unseen))
+    answers = {PANEL: FoldPrediction(panel.predict(unseen), chances, True, picked)}
     for size in sizes:
         smaller = front[max((found for found in front if found <= size), default=min(front))]
         answers[str(size)] = FoldPrediction(smaller.predict(unseen))

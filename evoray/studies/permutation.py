@@ -9,8 +9,8 @@ import numpy as np
 from evoray.cluster import run_tasks
 from evoray.errors import InputError
 from evoray.storage import RunFolder
-from evoray.studies.cross_validation import Design
-from evoray.studies.evaluation import evaluate
+from evoray.studies.cross_validation import Design, design_folds
+from evoray.studies.evaluation import evaluate_design
 
 DRAWS = 100
 
@@ -28,7 +28,7 @@ class PermutationTest:
 
 
 def permutation_test(
-    model: Any, X: np.ndarray, design: Design, count: int, cluster: str, run: RunFolder | None
+    model: Any, X: Any, design: Design, count: int, cluster: str, run: RunFolder | None
 ) -> PermutationTest:
     """Repeat the whole evaluation for `count` shuffles. Task 0 keeps the true labels."""
     records = (meta for meta, _ in run.records()) if run else ()
@@ -56,12 +56,13 @@ def shuffle_labels(
     return shuffled
 
 
-def _score(model: Any, X: np.ndarray, design: Design, shuffle: int) -> float:
+def _score(model: Any, X: Any, design: Design, shuffle: int) -> float:
     rng, folds = np.random.default_rng([design.seed, shuffle]), int(design.fold_of.max()) + 1
     for _ in range(DRAWS):
         y = shuffle_labels(design.truth, design.groups, rng) if shuffle else design.truth
         try:
-            result = evaluate(model, X, y, design.groups, folds, 1, design.seed, cluster="inline")
+            shuffled = design_folds(X, y, design.groups, folds, 1, design.seed)
+            result = evaluate_design(model, X, shuffled, "inline")
         except InputError:
             continue  # Swapping groups of unequal size left a class too small to evaluate.
         return result.scores["balanced_accuracy"]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evoray.datasets.covariates import covariate_columns
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.scales import detect_scale
 from evoray.datasets.similarity import find_copies, telling_genes
@@ -20,6 +21,7 @@ class TrainingRecord:
     values: The training samples at the panel's genes and at about 1,000 telling ones.
     digests: For sequences, the training sample that has each sequence's SHA-256.
     empty_genes: Genes with no value in training, which no model needs.
+    labels: Each training sample's class, as its place among the sorted classes.
     """
 
     kind: str = "table"
@@ -30,12 +32,15 @@ class TrainingRecord:
     digests: dict[str, str] = field(default_factory=dict)
     empty_genes: tuple[str, ...] = ()
     repeated_genes: tuple[str, ...] = ()
+    labels: np.ndarray | None = None
+    covariates: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, data: Dataset, panel: list[str], positive: Any = None) -> "TrainingRecord":
+        labels = None if data.y is None else np.unique(data.y, return_inverse=True)[1]
         if data.kind == "sequences":
             digests = dict(zip(_digests(data.X), data.X.index, strict=True))
-            return cls("sequences", positive=positive, digests=digests)
+            return cls("sequences", positive=positive, digests=digests, labels=labels)
         matrix, genes = data.X.to_numpy(), data.X.columns
         kept = np.union1d(telling_genes(matrix), genes.get_indexer(panel[:MOST_PANEL_GENES]))
         empty = np.isnan(np.fmax.reduce(matrix, axis=0))
@@ -46,6 +51,8 @@ class TrainingRecord:
             values=data.X.iloc[:, kept[~empty[kept]].astype(int)].astype(np.float32),
             empty_genes=tuple(genes[empty]),
             repeated_genes=data.repeated_genes,
+            labels=labels,
+            covariates=tuple(genes[covariate_columns(data.X)]),
         )
 
     def shared_values(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

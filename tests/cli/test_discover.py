@@ -1,6 +1,9 @@
 import json
 
+import numpy as np
 import pytest
+
+import evoray as er
 
 
 @pytest.fixture
@@ -40,3 +43,12 @@ def test_a_mistake_is_one_line(cli, edges, arguments, cause):
     done = cli("discover", edges, *arguments)
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
     assert cause in done.err
+
+
+def test_unlabelled_samples_are_clustered_too(cli, tmp_path):
+    data = er.datasets.load_demo()
+    data.X.iloc[:, :300].assign(label=data.y.where(np.arange(38) % 2 > 0)).to_csv(
+        tmp_path / "a.csv"
+    )
+    done = cli("discover", tmp_path / "a.csv", "--json", "--out", tmp_path / "run")
+    assert list(json.loads(done.out)["clusters"]) == data.X.index.tolist()

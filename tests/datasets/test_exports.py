@@ -81,10 +81,13 @@ def test_file_names_and_barcodes_match_a_sheets_ids(write, counts, in_data, in_s
     assert read(write(table.to_csv()), sheet, **options).y.tolist() == LABELS.tolist()
 
 
-def test_a_patients_label_is_not_given_to_both_tumour_and_normal(counts):
-    table = counts.iloc[:, :2].set_axis(["TCGA-A1-0001-01A", "TCGA-A1-0001-11A"], axis=1)
-    with pytest.raises(InputError, match="no column of the sample sheet"):
-        read(table, {"TCGA-A1-0001": "basal"})
+@pytest.mark.parametrize("tumour", ["TCGA-A1-0001-01A", "TCGA-A1-0002-01A-11R-A084-07"])
+def test_normal_tissue_does_not_get_its_patients_label(counts, tumour):
+    table = counts.iloc[:, :2].set_axis([tumour, "TCGA-A1-0001-11A"], axis=1)
+    data = read(table, {"TCGA-A1-0001": "basal", "TCGA-A1-0002": "basal"})
+    assert data.y.to_dict() == {tumour: "basal"}
+    by_sample = read(table, {tumour[:15]: "tumour", "TCGA-A1-0001-11": "normal"})
+    assert by_sample.y.tolist() == ["tumour", "normal"]
 
 
 def test_a_sheet_may_have_a_row_a_lane(counts):

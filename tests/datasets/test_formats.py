@@ -7,6 +7,7 @@ from scipy import sparse
 from evoray import InputError
 from evoray.datasets import read
 from evoray.datasets.networks import read_complexes
+from evoray.studies import discover
 
 FRAME = pd.DataFrame(
     {"TP53": [1.5, np.nan, 3.0], "7157": [4.0, 5.0, 6.0], "label": ["a", "b", "a"]},
@@ -82,9 +83,11 @@ def test_arff_as_another_library_writes_it(write, is_sparse):
     assert data.y.tolist() == ["it's fine", "b,c", "b,c"]
 
 
-@pytest.mark.parametrize("labels", ["1 0 1", "AML ALL AML", "2 1 2"])
-def test_gct_with_cls(write, labels):
-    data = read(write(GCT, "a.gct"), write(f"3 2 1\n# ALL AML\n{labels}\n", "a.cls"))
+@pytest.mark.parametrize(
+    ("names", "labels"), [("AML ALL", "0 1 0"), ("ALL AML", "AML ALL AML"), ("AML ALL", "1 2 1")]
+)
+def test_gct_with_cls(write, names, labels):
+    data = read(write(GCT, "a.gct"), write(f"3 2 1\n# {names}\n{labels}\n", "a.cls"))
     np.testing.assert_array_equal(data.X, [[1, 4], [2, np.nan], [3, 6]])
     assert data.y.to_dict() == {"s 1": "AML", "s2": "ALL", "s3": "AML"}
     assert data.gene_names == {"p1": "TP53"}
@@ -155,3 +158,88 @@ def test_edges_without_weights_numbered_nodes_and_complexes(write):
 def test_a_faulty_file_is_refused_with_its_cause(write, text, cause):
     with pytest.raises(InputError, match=cause):
         read(write(text, "file"))
+
+
+def test_a_cls_file_that_two_programs_read_differently_is_refused(write):
+    with pytest.raises(InputError, match=r"WT to GenePattern and MUT to GSEA.*writing the class"):
+        read(write(GCT, "a.gct"), write("3 2 1\n# MUT WT\n1 1 0\n", "a.cls"))
+
+
+@pytest.mark.parametrize("second", ["plain", '"another', '"5" prime', 'ends"'])
+def test_a_gct_description_may_open_with_a_quotation_mark(write, second):
+    text = f'#1.2\n2\t2\nName\tDescription\ta\tb\np1\t"H1 histone\t1\t2\np2\t{second}\t3\t4\n'
+    data = read(write(text, "a.gct"))
+    assert (data.X.to_numpy().tolist(), data.gene_names["p1"]) == ([[1, 3], [2, 4]], '"H1 histone')
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,2,a % first, of two\n3,4,'b %'%second\n",
+        "1,2,a,{5}\r\n3,4,'b %', {0.5} % weighed\r\n",
+        "{0 1,1 2},{5}\n{0 3,1 4,2 'b %'} % it's sparse\n",
+    ],
+)
+def test_arff_comments_and_weights_are_no_values(write, rows):
+    head = (
+        "@relation r\n@attribute x real % {}\n@attribute y real\n@attribute class {a,'b %'} % {c}\n"
+    )
+    data = read(write(f"{head}@data\n{rows}", "a.arff"))
+    assert (data.X.to_numpy().tolist(), data.y.tolist()) == ([[1, 2], [3, 4]], ["a", "b %"])
+
+
+def test_geo_keeps_every_field_under_its_own_name(write):
+    rows = {
+        "geo_accession": ["GSM1", "GSM2"],
+        "characteristics_ch1": ["treatment: drug", "treatment: none"],
+        "characteristics_ch1 ": ["treatment: 6 h", "treatment: 24 h"],
+        "characteristics_ch1  ": ["history: smoker\nsince 1990", "history: none"],
+        "characteristics_ch1   ": ["relapse (0: no; 1: yes): 1", "relapse (0: no; 1: yes): 0"],
+        "characteristics_ch1    ": ["time: 12:30 (noon); sex: F", "time: 9:00; sex: M"],
+        "description": ["first", "second"],
+        "description ": ["run A", "run B"],
+        "platform_id": ["GPL1", "GPL2"],
+    }
+    head = "".join(f'!Sample_{k.strip()}\t"{a}"\t"{b}"\n' for k, (a, b) in rows.items())
+    table = "!series_matrix_table_begin\nID_REF\tGSM1\tGSM2\np\t1\t2\n!series_matrix_table_end\n"
+    data = read(write(head + table), target="relapse (0: no; 1: yes)")
+    assert data.y.tolist() == ["1", "0"]
+    assert data.sample_info.drop(columns=data.y.name).loc["GSM1"].to_dict() == {
+        "treatment": "drug",
+        "treatment.1": "6 h",
+        "history": "smoker since 1990",
+        "time": "12:30 (noon)",
+        "sex": "F",
+        "description": "first",
+        "description.1": "run A",
+        "platform_id": "GPL1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("header", "near", "far"),
+    [
+        ("query,subject,evalue\n", "1e-80", "2.5"),
+        ("source,target,E-value\n", "0", "0.01"),
+        ("source,target,distance\n", "0.1", "9"),
+        ("", "1e-80", "0.5"),
+    ],
+)
+def test_edges_whose_small_weights_are_close_keep_their_families(write, header, near, far):
+    families = [(f"{f}{i}", f"{f}{j}", near) for f in "ab" for i in range(4) for j in range(i)]
+    edges = [*families, *((f"a{i}", f"b{i}", far) for i in range(4))]
+    data = read(write(header + "".join(f"{a},{b},{weight}\n" for a, b, weight in edges)))
+    assert discover(data).clusters.tolist() == [0] * 4 + [1] * 4
+
+
+@pytest.mark.parametrize("space", [" ", "."])
+def test_maxquant_gives_its_lfq_columns(write, space):
+    header = "Protein IDs,Peptide counts (all),Gene names,Mol. weight [kDa],Score,Intensity A,"
+    header += "Intensity B,LFQ intensity A,LFQ intensity B,Reverse,Potential contaminant"
+    rows = ["P1;P2,6;2,TP53,43.7,99,5,6,1e6,0,,", "P3,4,MYC,48,80,5,6,2e6,3e6,,"]
+    rows += ["REV__P4,1,,9,1,5,6,1e5,1e5,+,", "P5,9,KRT1,66,300,5,6,9e8,9e8,,+"]
+    text = "\n".join([header.replace(" ", space), *rows]).replace(",", "\t")
+    data = read(write(text), {"B": "treated", "A": "control"})
+    np.testing.assert_array_equal(data.X, [[1e6, 2e6], [np.nan, 3e6]])
+    assert (data.y.tolist(), data.scale) == (["control", "treated"], "intensities")
+    assert data.gene_names == {"P1;P2": "TP53", "P3": "MYC"}

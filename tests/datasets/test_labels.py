@@ -108,3 +108,35 @@ def test_an_annotation_table_names_the_probes(write, counts):
     assert read(counts, annotation=write(table, "platform.txt")).gene_names == {"p3": "SRC"}
     with pytest.raises(InputError, match="no column of the annotation holds"):
         read(counts, annotation={"other": "SRC"})
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "#Sample Identifier\tKind\n#Its id\tIts kind\n#STRING\tSTRING\n#1\t1\nSAMPLE_ID\tKIND",
+        "#SampleID\tKIND\n#q2:types\tcategorical",
+        "#SampleID\tKIND",
+    ],
+)
+def test_a_sheets_header_is_found_among_lines_that_start_with_a_hash(write, counts, head):
+    rows = "".join(f"{sample}\t{label}\n" for sample, label in LABELS.items())
+    assert read(counts, write(f"{head}\n{rows}", "sheet.txt"), "KIND").y.to_dict() == LABELS
+
+
+@pytest.mark.parametrize("placeholder", ["[Not Applicable]", "[Unknown]", "not reported", "'--"])
+def test_a_placeholder_is_no_label(counts, placeholder):
+    data = read(counts, LABELS | {"T12": placeholder, "N12": "[Not Available]"})
+    assert data.y.to_dict() == {"T7": LABELS["T7"], "N7": LABELS["N7"]}
+
+
+def test_a_sheet_that_lacks_the_target_is_named(write, counts):
+    sheet = write("id,kind\n" + "".join(f"{a},{b}\n" for a, b in LABELS.items()), "sheet.csv")
+    with pytest.raises(InputError, match=r"^sheet\.csv has no column 'grade'"):
+        read(counts, sheet, "grade")
+
+
+@pytest.mark.parametrize("options", [{}, {"exclude": "sample_id"}])
+def test_labels_may_stand_above_the_sample_ids(write, options):
+    path = write("label,a,b,a\nsample_id,S1,S2,S3\nf1,0.5,1.5,2\nf2,3,4,5.5\n")
+    data = read(path, **options)
+    assert (data.y.to_dict(), data.X.shape) == ({"S1": "a", "S2": "b", "S3": "a"}, (3, 2))

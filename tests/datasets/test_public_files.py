@@ -87,3 +87,18 @@ def test_inspect_finds_the_documented_gaps_and_the_stray_sample(data_dir):
     assert facts["samples_with_many_gaps"][-1] == "Sample_54"
     facts = inspect(read(data_dir / "formats" / "Leukemia_hgu95av2.gct"))
     assert (facts["outlying_samples"], facts["duplicate_samples"]) == (["AML_24"], [])
+
+
+def test_maxquants_protein_groups(data_dir):
+    path = data_dir / "outcomes" / "maxquant_proteinGroups.txt.gz"
+    table = pd.read_csv(path, sep="\t").query("Reverse != '+' and `Potential.contaminant` != '+'")
+    expected = table.filter(like="LFQ").replace(0, np.nan).T
+    data = read(path, {name[14:]: name[14:18] for name in expected.index[::-1]})
+    np.testing.assert_array_equal(data.X, expected)
+    assert (data.y["Ctrl_2"], data.scale) == ("Ctrl", "intensities")
+
+
+def test_an_annotation_gives_the_symbol_and_not_the_description(data_dir):
+    folder = data_dir / "outcomes"
+    data = read(folder / "breast_vdx.csv.gz", annotation=folder / "breast_vdx_probes.csv")
+    assert data.gene_names["200600_at"] == "MSN"

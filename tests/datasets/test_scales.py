@@ -53,3 +53,14 @@ def test_the_demo_data():
     data = load_demo()
     assert (data.X.shape, data.scale, data.X.min(axis=None)) == ((38, 5000), "intensities", 20)
     assert data.y.value_counts().to_dict() == {"ALL": 27, "AML": 11}
+
+
+@pytest.mark.parametrize(("whole", "kept"), [(1, 300), (100, 300), (1, 250)])
+def test_proportions_are_recognised_and_logged(whole, kept):
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(rng.normal(0, 2, 300), 1.5, (40, 300)) * (rng.random((40, 300)) < 0.4)
+    shares = (whole * amounts / amounts.sum(axis=1, keepdims=True))[:, :kept]
+    data = read(pd.DataFrame(shares).add_prefix("taxon"), genes_in="columns")
+    scaler = ExpressionScaler().fit(data.X)
+    assert (data.X.shape, data.scale, scaler.scale_) == ((40, kept), "proportions", "proportions")
+    np.testing.assert_allclose(scaler.mean_, np.log2(shares + scaler.offset_).mean(axis=0))

@@ -17,6 +17,7 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import evoray as er
 from evoray.errors import InputError, StorageError
@@ -216,3 +217,51 @@ def test_one_seed_gives_one_evaluation_inline_and_on_ray(local_ray):
         evaluate(PanelClassifier(5), X, y, repeats=1, cluster=c) for c in ("inline", "local")
     )
     assert inline.to_dict() == on_ray.to_dict()
+
+
+@pytest.mark.parametrize("kind", ["evaluate", "classify"])
+def test_another_lambda_does_not_get_the_first_models_folds(tmp_path, kind):
+    X, y = planted(40, 5, shift=3)
+    data = er.datasets.read(pd.DataFrame(X).add_prefix("g"), list(y), genes_in="columns")
+
+    def study(function):
+        model = make_pipeline(FunctionTransformer(function), LogisticRegression())
+        if kind == "evaluate":
+            return evaluate(model, X, y, run_dir=tmp_path)
+        return er.studies.classify(data, {"mine": model}, run_dir=tmp_path).evaluations["mine"]
+
+    first = study(lambda X: X * 1)
+    assert study(lambda X: 1 * X).to_dict() == first.to_dict()
+    with pytest.raises(StorageError, match="now predicts otherwise"):
+        study(lambda X: np.sin(100 * X))
+
+
+@pytest.mark.parametrize(
+    ("affected", "other"),
+    [
+        ("cancer", "non-cancer"),
+        ("infected", "uninfected"),
+        ("DECEASED", "LIVING"),
+        ("1:DECEASED", "0:LIVING"),
+        ("abnormal", "normal"),
+        ("Primary Tumor", "Solid Tissue Normal"),
+        ("disease", "disease-free"),
+        ("ER+", "ER-"),
+        ("AD", "healthy control"),
+        ("relapse", "no_relapse"),
+        ("Responder", "NonResponder"),
+        ("died", "survived"),
+        ("unfavourable", "favourable"),
+        ("treated", "untreated"),
+        ("yes", "no"),
+        ("AML", "ALL"),
+    ],
+)
+def test_the_affected_class_is_positive(affected, other):
+    y = np.array([affected, other] * 10)
+    result = evaluate(LogisticRegression(), planted(20, 5)[0], y, repeats=1)
+    assert result.positive == affected
+    assert result.recall == {
+        affected: result.scores["sensitivity"],
+        other: pytest.approx(result.scores["specificity"]),
+    }

@@ -14,6 +14,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 import evoray as er
 from evoray.datasets import read
 from evoray.storage import RunFolder
+from evoray.studies.named_models import named_models
 from evoray.studies.prediction import Predictor, predict, store_model
 
 GENES = [f"ENSG{n:011}" for n in range(400)]
@@ -235,3 +236,82 @@ def test_natural_logarithms_and_a_partly_logged_cohort_are_refused(run, tmp_path
     joined = pd.concat([cohort(2), cohort(3, 2, scale="logged")])
     with pytest.raises(er.InputError, match="'c3_0', 'c3_1' lie far"):
         predict(run, read(joined))
+
+
+@pytest.mark.parametrize("name", ["panel", "svm"])
+def test_a_shifted_cohort_is_refused_but_one_of_a_single_class_is_not(name):
+    def study(seed):
+        frame = cohort(seed, 60, "logged")
+        frame.iloc[::2, :4] -= 1.2  # The markers all point one way.
+        return frame
+
+    training = read(study(1))
+    model = named_models(name, training, 0)[name]
+    predictor = Predictor.of(model.fit(training.X, training.y), training)
+    shifted = read(study(2)[GENES] + 0.9 * 0.7)
+    with pytest.raises(er.InputError, match=r"shifted.* 0\.9 standard deviations above"):
+        predictor.predict(shifted)
+    assert "shifted" in predictor.predict(shifted, accept_shift=True).notes[0]
+    for rows in slice(1, None, 2), slice(1), slice(4):
+        assert not predictor.predict(read(study(2)[rows])).notes
+
+
+@pytest.mark.parametrize("scale", ["intensities", "counts"])
+def test_a_batch_that_moves_each_gene_its_own_way_is_refused(tmp_path, scale):
+    fit(cohort(1, scale=scale), tmp_path)
+    moved = cohort(2, scale=scale)[GENES] * np.random.default_rng(5).lognormal(0, 0.7, len(GENES))
+    with pytest.raises(er.InputError, match="from gene to gene"):
+        predict(tmp_path, read(moved.round() if scale == "counts" else moved))
+
+
+@pytest.mark.parametrize("study", "1234")
+def test_another_stem_cell_study_is_refused(data_dir, study):
+    folder = data_dir / "outcomes"
+    data = read(folder / "stemcells.csv.gz", folder / "stemcells_samples.csv", "celltype")
+    held_out = (data.sample_info["study"] == study).to_numpy()
+    training = data.subset(~held_out)
+    for seed in range(3):
+        model = er.models.PanelClassifier(random_state=seed).fit(training.X, training.y)
+        with pytest.raises(er.InputError, match="is shifted"):
+            Predictor.of(model, training).predict(data.subset(held_out))
+
+
+def with_a_rare_class(seed, count):
+    frame = cohort(seed, 8 * count // 5, "logged")
+    frame[GENES[:8]] += np.random.default_rng(seed).normal(0, 2, (len(frame), 8))
+    return frame[(frame["label"] == "a") | (np.arange(len(frame)) % 16 == 1)]
+
+
+def test_probabilities_are_at_the_training_prevalence_unless_another_is_given(cli, tmp_path):
+    model, new = fit(with_a_rare_class(1, 300), tmp_path), with_a_rare_class(2, 1000)
+    result = predict(tmp_path, read(new))
+    chances, called = result.table["probability_b"], result.table["predicted"] == "b"
+    assert result.prevalence == pytest.approx({"a": 8 / 9, "b": 1 / 9})
+    assert chances.mean() == pytest.approx(1 / 9, abs=0.03)
+    assert called.equals(chances > 1 / 9)
+
+    table = pd.read_csv(tmp_path / "panel.csv", index_col="gene")["weight_b"]
+    z = model.panel_values(new[GENES]).clip(model.lower_, model.upper_)
+    score = z @ table[model.genes_] + table["(intercept)"]
+    np.testing.assert_allclose(expit(score), chances)
+    assert called.tolist() == (score > table["(threshold)"]).tolist()
+
+    new.to_csv(tmp_path / "new.csv")
+    command = "predict", tmp_path, tmp_path / "new.csv", "--prevalence"
+    for even in "0.5", "a=0.5,b=0.5":
+        rows = pd.DataFrame(json.loads(cli(*command, even, "--json").out)["predictions"])
+        np.testing.assert_allclose(
+            rows["probability_b"], expit(model.decision_function(new[GENES]))
+        )
+        assert rows["predicted"].tolist() == result.table["predicted"].tolist()
+    assert "a 98.0%, b 2.0%" in cli(*command, "0.02").out
+    assert [cli(*command, bad).status for bad in ("5", "b=0.5", "rare")] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("name", ["panel", "epnet", "elastic-net"])
+def test_grade_1_tumours_get_about_their_prevalence(data_dir, name):
+    folder = data_dir / "outcomes"
+    data = read(folder / "breast_expo.csv.gz", folder / "breast_expo_samples.csv", "grade")
+    model = named_models(name, data, 0)[name]
+    result = er.evaluate(model, data.X, data.y == "1", folds=3, repeats=1, cluster="inline")
+    assert result.class_scores[..., 1].mean() == pytest.approx(0.11, abs=0.06)

@@ -41,7 +41,13 @@ def command(
 
     known = None if complexes is None else read_complexes(complexes)
     result = discover(
-        data.read(), inflation, neighbors, complexes=known, seed=seed, cluster=cluster, run_dir=out
+        data.read(keep_unlabelled=True),
+        inflation,
+        neighbors,
+        complexes=known,
+        seed=seed,
+        cluster=cluster,
+        run_dir=out,
     )
     report = None
     if out is not None:

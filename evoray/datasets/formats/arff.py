@@ -15,10 +15,13 @@ from evoray.datasets.numerals import read_numbers
 from evoray.datasets.request import Request
 from evoray.errors import InputError
 
-QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({QUOTED}|[^\s{{]+)[ \t]*(.*)")
 VALUE = re.compile(rf"\s*({QUOTED}|[^,]+)")
 SPARSE_ENTRY = re.compile(rf"\s*(\d+)\s+({QUOTED}|[^,]+?)\s*(?:,|$)")
+# A percent sign at the end of an unquoted value, as in 50%, starts none.
+COMMENT = re.compile(rf"({QUOTED})|(?<![^\s,])%.*|%[^,\r\n]+(?=\r?\n)".encode())
+WEIGHT = re.compile(rb"(?m),[ \t]*\{[ \t]*[-+.\deE]+[ \t]*\}(?=[ \t\r]*$)")
 NUMERIC = ("numeric", "real", "integer")
 
 
@@ -37,12 +40,9 @@ def read(text: bytes, request: Request) -> Dataset:
     name = request.name
     if not (marker := re.search(rb"(?im)^[ \t]*@data\b.*\n", text)):
         raise InputError(f"{name} is cut short: it has no @data line")
-    attributes = [
-        _attribute(*found) for found in ATTRIBUTE.findall(text[: marker.start()].decode())
-    ]
-    body = text[marker.end() :]
-    if b"%" in body:
-        body = re.sub(rb"(?m)^[ \t]*%.*", b"", body)
+    head, body = map(_without_comments, (text[: marker.start()], text[marker.end() :]))
+    attributes = [_attribute(*found) for found in ATTRIBUTE.findall(head.decode())]
+    body, weighted = WEIGHT.subn(b"", body) if b"}" in body else (body, 0)
     if not attributes or not body.strip():
         raise InputError(f"{name} holds no expression values")
 
@@ -62,7 +62,8 @@ def read(text: bytes, request: Request) -> Dataset:
     values, texts = read_body(name, body, first_line, attributes, about)
     samples = texts.pop(ids[0]) if len(ids) else row_numbers(len(values))
     info = pd.DataFrame({names[position]: column for position, column in texts.items()})
-    data = build_table(request, values, samples, names[~about], "columns", info)
+    unused = [f"the weights of {weighted:,} instances are not used"] if weighted else []
+    data = build_table(request, values, samples, names[~about], "columns", info, notes=unused)
     if not classes.any() or request.target:
         return data
     target = names[classes][-1]
@@ -70,6 +71,10 @@ def read(text: bytes, request: Request) -> Dataset:
     return replace(
         data, y=data.sample_info[target], notes=(*data.notes, *notes[: classes.sum() - 1])
     )
+
+
+def _without_comments(text: bytes) -> bytes:
+    return COMMENT.sub(lambda found: found[1] or b"", text) if b"%" in text else text
 
 
 def _attribute(name: str, kind: str) -> Attribute:

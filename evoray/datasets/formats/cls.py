@@ -29,11 +29,18 @@ def read_cls(name: str, text: str) -> list[str]:
     used = list(dict.fromkeys(labels))
     if set(used) <= set(classes):
         return labels
+    by_appearance = dict(zip(used, classes, strict=False))
     for first in (0, 1):
         numbered = {str(number): name for number, name in enumerate(classes, first)}
         if set(used) <= set(numbered):
+            if len(used) == len(classes) and numbered != by_appearance:
+                label = next(label for label in used if numbered[label] != by_appearance[label])
+                raise InputError(
+                    f"{name} is ambiguous: its label {label} means {numbered[label]} to "
+                    f"GenePattern and {by_appearance[label]} to GSEA. Choose by writing the class "
+                    "names in place of the numbers on its third line"
+                )
             return [numbered[label] for label in labels]
     if len(used) != len(classes):
         raise InputError(f"{name} names the classes {listed(classes)} but uses {listed(used)}")
-    by_appearance = dict(zip(used, classes, strict=True))
     return [by_appearance[label] for label in labels]

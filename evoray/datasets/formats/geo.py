@@ -2,6 +2,8 @@
 
 import csv
 import re
+from collections import defaultdict
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,9 @@ from evoray.errors import InputError
 
 BEGIN, END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 KEPT_FIELDS = ("title", "source_name_ch1", "source_name_ch2", "description")
+"""Other fields are kept if they differ between samples."""
+OUTSIDE_BRACKETS = r"(?![^()\[\]]*[)\]].*:)"
+"""As in the key `relapse (0: no; 1: yes)`."""
 
 
 def recognises(text: bytes) -> bool:
@@ -45,28 +50,34 @@ def read(text: bytes, request: Request) -> Dataset:
 
 def _sample_info(metadata: str, samples: pd.Index) -> pd.DataFrame:
     """A column a characteristic. Each cell carries its own key, since rows need not line up."""
-    lines = [line for line in metadata.split("\n") if line.lstrip('"').startswith("!Sample_")]
-    rows = [next(csv.reader([line.replace("\r", "")], delimiter="\t")) for line in lines]
+    # A line that starts no field goes on with a quoted cell.
+    lines = re.split(r'\n(?="?!)', metadata.replace("\r", ""))
+    lines = [line.strip().replace("\n", " ") for line in lines if re.match('"?!Sample_', line)]
+    rows = [next(csv.reader([line], delimiter="\t")) for line in lines]
     order = next((row[1:] for row in rows if row[0] == "!Sample_geo_accession"), samples.tolist())
-    columns: dict[str, dict[str, str]] = {}
+    columns: dict[str, dict[str, str]] = defaultdict(dict)
     for field, *entries in rows:
         field = field.removeprefix("!Sample_").strip()
-        for sample, entry in zip(order, entries, strict=False):
-            if field.startswith("characteristics"):
-                for key, value in _characteristics(field, entry):
-                    columns.setdefault(key, {}).setdefault(sample.strip(), value)
-            elif field in KEPT_FIELDS:
-                columns.setdefault(field, {}).setdefault(sample.strip(), entry.strip())
+        is_keyed = field.startswith("characteristics")
+        varies = len(set(entries) - {""}) > 1 and field != "geo_accession"
+        if not (is_keyed or varies or field in KEPT_FIELDS):
+            continue
+        for sample, entry in zip(map(str.strip, order), entries, strict=False):
+            for key, value in _characteristics(field, entry) if is_keyed else [(field, entry)]:
+                names = chain([key], (f"{key}.{number}" for number in count(1)))
+                columns[next(n for n in names if sample not in columns[n])][sample] = value.strip()
     return pd.DataFrame(columns, dtype="str").reindex(np.asarray(samples)).fillna("")
 
 
 def _characteristics(field: str, entry: str) -> list[tuple[str, str]]:
     """`tissue: lung`; older series put several such pairs in a cell, or give no key."""
     channel = " (ch2)" if field.endswith("ch2") else ""
-    parts = entry.split(";")
-    pairs = [part.partition(":") for part in (parts if all(":" in p for p in parts) else [entry])]
+    parts = [part for part in re.split(f";{OUTSIDE_BRACKETS}", entry) if part.strip()]
+    pairs = [re.split(f":{OUTSIDE_BRACKETS}", part, maxsplit=1) for part in parts]
+    if any(len(pair) < 2 for pair in pairs):
+        pairs = [re.split(f":{OUTSIDE_BRACKETS}", entry, maxsplit=1)]
     return [
-        (key.strip() + channel, value.strip()) if colon else (field, key.strip())
-        for key, colon, value in pairs
-        if key.strip()
+        (pair[0].strip() + channel, pair[1]) if len(pair) > 1 else (field, pair[0])
+        for pair in pairs
+        if pair[0].strip()
     ]

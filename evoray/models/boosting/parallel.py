@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
 from evoray.cluster.actors import ActorGroup
+from evoray.datasets.covariates import covariate_columns
 from evoray.errors import InputError, check_count
 from evoray.models.base import GapsMixin, ScoringClassifier, SupportMixin
 from evoray.models.boosting.level import LevelModel, as_level
@@ -85,7 +86,7 @@ class ParallelXGBClassifier(SupportMixin, GapsMixin, ScoringClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         self._check_settings()
         values, self.classes_, codes = check_training(self, X, y, smallest=1)
-        self.scaler_, values = fit_scaler(values, self.scale)
+        self.scaler_, values = fit_scaler(values, self.scale, covariate_columns(X))
         with as_input_errors():
             weights = compute_sample_weight(self.class_weight, self.classes_[codes])
         if not weights.min() >= 0 or not 0 < weights.sum() < np.inf:

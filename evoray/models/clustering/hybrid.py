@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.svm import LinearSVC
 
 from evoray.cluster import limit_threads, when_it_pays
+from evoray.datasets.covariates import covariate_columns
 from evoray.errors import check_count
 from evoray.models.base import GapsMixin, ScoringClassifier
 from evoray.models.clustering.components import FisherCriterion, principal_axes
@@ -78,7 +79,7 @@ class HybridSVMClassifier(GapsMixin, ScoringClassifier):
         values, self.classes_, codes = check_training(self, X, y, smallest=1)
         seed = draw_seed(self.random_state)
         with limit_threads(1):
-            self.scaler_, values = fit_scaler(values, self.scale)
+            self.scaler_, values = fit_scaler(values, self.scale, covariate_columns(X))
             self.support_ = screen_genes(values, codes, self.prefilter)
             values = values[:, self.support_]
             axes = principal_axes(values, check_count("n_components", self.n_components))

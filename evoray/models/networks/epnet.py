@@ -8,13 +8,15 @@ import numpy as np
 from scipy.special import softmax
 
 from evoray.cluster import limit_threads, map_tasks
+from evoray.datasets.covariates import covariate_columns
 from evoray.errors import InputError, check_count
-from evoray.models.base import GapsMixin, ScoringClassifier
+from evoray.models.base import GapsMixin
 from evoray.models.networks.lessons import DIVERGED, HIGH, LOW, Lesson, search_size
 from evoray.models.networks.perceptrons import Perceptrons
 from evoray.models.networks.sizing import RefillEP, with_population
 from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.ppca import PPCA
+from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.validation import check_features, check_groups, check_training, draw_seed
 
 INPUT_LENGTH = 1.6  # root mean square; short inputs keep sigmoids smooth, which generalises best
@@ -22,7 +24,7 @@ SHARPNESS = 8.0  # outputs on target give a probability of 0.98
 POPULATION = 10
 
 
-class EPNetClassifier(GapsMixin, ScoringClassifier):
+class EPNetClassifier(GapsMixin, BalancedClassifier):
     """Raw values in: PPCA, then a sigmoid hidden layer whose size a search finds.
 
     Each generation's sizes, in all their folds, train as one batch. Classes weigh equally.
@@ -93,8 +95,8 @@ class EPNetClassifier(GapsMixin, ScoringClassifier):
         searcher = with_population(searcher, POPULATION)
         values, self.classes_, labels = check_training(self, X, y)
         groups = check_groups(groups, len(values))
-        seed = draw_seed(self.random_state)
-        self.scaler_, scaled = fit_scaler(values, self.scale)
+        seed, self.prevalence_ = draw_seed(self.random_state), shares(labels)
+        self.scaler_, scaled = fit_scaler(values, self.scale, covariate_columns(X))
         with limit_threads(1):
             logged = self._keep_spread(scaled, values)
             self.ppca_ = PPCA(self.n_components).fit(logged)
@@ -117,7 +119,7 @@ class EPNetClassifier(GapsMixin, ScoringClassifier):
         self.networks_ = networks._asdict()
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _even_proba(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False)
         inputs = self._inputs(self._keep_spread(self.scaler_.transform(values), values))
         outputs = Perceptrons(**self.networks_).predict(inputs).mean(axis=0).T
@@ -127,7 +129,7 @@ class EPNetClassifier(GapsMixin, ScoringClassifier):
 
     def _keep_spread(self, scaled: Any, values: np.ndarray) -> np.ndarray:
         """Undo the scaler's division and its filling of gaps, which PPCA does better."""
-        scaled = np.asarray(scaled) * (1 if self.scaler_.scale_ == "other" else self.scaler_.std_)
+        scaled = np.asarray(scaled) * self.scaler_.spreads()
         scaled[np.isnan(values) & self.scaler_.varying_] = np.nan
         return scaled
 

@@ -6,12 +6,14 @@ import numpy as np
 from sklearn.base import clone
 
 from evoray.cluster import when_it_pays
+from evoray.datasets.covariates import covariate_columns, with_covariates
 from evoray.errors import InputError, check_count
-from evoray.models.base import GapsMixin, ScoringClassifier
+from evoray.models.base import GapsMixin
 from evoray.models.folds import inner_folds
 from evoray.models.networks.shrinkage import ShrinkageAutoencoderClassifier
 from evoray.models.networks.shrinkage_fitness import HeldOutLoss
 from evoray.models.networks.sizing import with_population
+from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.validation import check_features, check_groups, check_training, draw_seed
 from evoray.search.optimize import minimize
 from evoray.search.parameters import Real
@@ -25,7 +27,7 @@ SPACE = {
 UNTUNABLE = {"n_networks", "device", "random_state"}
 
 
-class MongooseNetClassifier(GapsMixin, ScoringClassifier):
+class MongooseNetClassifier(GapsMixin, BalancedClassifier):
     """Tunes a ShrinkageAutoencoderClassifier on held-out folds, then refits it on all samples.
 
     On a CPU each candidate is a task, whose folds train as one batch. When this process has a
@@ -90,7 +92,8 @@ class MongooseNetClassifier(GapsMixin, ScoringClassifier):
         seed = network.random_state
         fold_of = inner_folds(labels, check_groups(groups, len(values)), self.folds, seed)
         network.set_params(device=device)
-        loss = HeldOutLoss(network, values, labels, fold_of, self.fitness, set(space))
+        covariates, self.prevalence_ = covariate_columns(X), shares(labels)
+        loss = HeldOutLoss(network, values, labels, fold_of, self.fitness, set(space), covariates)
         on_gpu = device != "cpu"
         result = minimize(
             loss.of_batch if on_gpu else loss.of_one,
@@ -103,7 +106,8 @@ class MongooseNetClassifier(GapsMixin, ScoringClassifier):
             show_progress=False,
         )
         self.best_params_, self.n_evaluations_ = dict(result.best), result.evaluations
-        self.network_ = network.set_params(**self.best_params_).fit(values, self.classes_[labels])
+        network.set_params(**self.best_params_)
+        self.network_ = network.fit(with_covariates(values, covariates), self.classes_[labels])
         return self
 
     def set_params(self, **params: Any) -> Self:
@@ -113,9 +117,9 @@ class MongooseNetClassifier(GapsMixin, ScoringClassifier):
             params["network"] = ShrinkageAutoencoderClassifier()
         return super().set_params(**params)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _even_proba(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False)
-        return self.network_.predict_proba(values)
+        return self.network_._even_proba(values)
 
     def _checked_network(self) -> ShrinkageAutoencoderClassifier:
         network = ShrinkageAutoencoderClassifier() if self.network is None else self.network

@@ -5,9 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from evoray.datasets.covariates import covariate_columns
 from evoray.errors import InputError, check_count, import_extra
-from evoray.models.base import GapsMixin, ScoringClassifier
+from evoray.models.base import GapsMixin
 from evoray.models.networks.signals import GeneSignal
+from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.validation import check_features, check_training, draw_seed
 from evoray.searchers.settings import check_between
 
@@ -15,7 +17,7 @@ from evoray.searchers.settings import check_between
 BATCHABLE = {"learning_rate": 1.0, "weight_decay": 100.0, "dropout": 0.95, "noise": 100.0}
 
 
-class ShrinkageAutoencoderClassifier(GapsMixin, ScoringClassifier):
+class ShrinkageAutoencoderClassifier(GapsMixin, BalancedClassifier):
     """Raw values in: a Wiener filter, shrinkage units, self-attention, an encoder and a softmax.
 
     The network first learns to reconstruct its input through a decoder, and is then fine-tuned on
@@ -76,8 +78,8 @@ class ShrinkageAutoencoderClassifier(GapsMixin, ScoringClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         device = self.check_settings()
         values, self.classes_, labels = check_training(self, X, y, smallest=1)
-        self.signal_ = self.make_signal()
-        signals = self.signal_.fit_transform(values, labels)
+        self.signal_, self.prevalence_ = self.make_signal(), shares(labels)
+        signals = self.signal_.fit(values, labels, covariate_columns(X)).transform(values)
         seed = draw_seed(self.random_state)
         members = [self.member(signals, labels, seed + i) for i in range(self.n_networks)]
         layout = self.layout(signals.shape[1], len(self.classes_))
@@ -89,7 +91,7 @@ class ShrinkageAutoencoderClassifier(GapsMixin, ScoringClassifier):
             raise InputError("training diverged: lower learning_rate or weight_decay")
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _even_proba(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False)
         signals = self.signal_.transform(values)[:, None].repeat(len(self.weights_), axis=1)
         # In double precision, a sample's answer does not depend on the batch it arrives in.

@@ -1,6 +1,7 @@
 """Scoring settings of the shrinkage autoencoder on held-out folds."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -23,7 +24,9 @@ class HeldOutLoss:
         fold_of: np.ndarray,
         fitness: str,
         tuned: set[str],
+        covariates: Any = (),
     ) -> None:
+        self.covariates = covariates
         self.network, self.values, self.labels = clone(network), values, labels
         self.fold_of, self.splits, self.fitness = fold_of, as_splits(fold_of), fitness
         self.signals: np.ndarray | None = None
@@ -55,7 +58,7 @@ class HeldOutLoss:
         """Every sample as each fold's network sees it: (samples, folds, length)."""
         with limit_threads(1):
             fitted = [
-                network.make_signal().fit(self.values[seen], self.labels[seen])
+                network.make_signal().fit(self.values[seen], self.labels[seen], self.covariates)
                 for seen, _ in self.splits
             ]
             signals = [signal.transform(self.values) for signal in fitted]

@@ -28,8 +28,8 @@ class GeneSignal(TransformerMixin, BaseEstimator):
         self.order = order
         self.scale = scale
 
-    def fit(self, X: np.ndarray, y: Any) -> Self:
-        self.scaler_, scaled = fit_scaler(X, self.scale)
+    def fit(self, X: np.ndarray, y: Any, covariates: Any = ()) -> Self:
+        self.scaler_, scaled = fit_scaler(X, self.scale, covariates)
         self.genes_ = np.arange(X.shape[1])
         if self.n_genes is not None and check_count("n_genes", self.n_genes) < X.shape[1]:
             self.genes_ = np.sort(MRMR(self.n_genes, "FCQ").fit(scaled, y).selected_)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
+from evoray.datasets.covariates import covariate_columns
 from evoray.datasets.scales import check_scale, detect_scale
 from evoray.errors import InputError
 from evoray.models.base import GapsMixin
@@ -12,17 +13,22 @@ from evoray.models.preprocessing.library_sizes import choose_reference, size_fac
 from evoray.models.validation import check_features, varying_columns
 
 COUNT_OFFSET = 5.0
+# Half of an array's probes measure background, but a taxon that was seen at all is there.
+BACKGROUND_QUANTILES = {"intensities": 0.5, "proportions": 0.1}
 BLOCK_VALUES = 2**17
 
 
 class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Log what needs logging, standardise each gene and fill its gaps with its training mean.
 
-    `scale` is "counts", "intensities", "logged", "other" or "auto", which detects it in `fit`.
-    Counts are divided by a library size. Counts and intensities then become
+    `scale` is "counts", "intensities", "proportions", "logged", "other" or "auto", which detects
+    it in `fit`. Counts are divided by a library size. The first three then become
     `log2(max(x, 0) + offset_)`, where the offset damps the noise of faint values. Last comes
     `(x - mean_) / std_`. A column that was constant or empty in training is 0 from then on.
+    Clinical variables that `read` was told to keep, `covariates_`, are only standardised.
     """
+
+    covariates_ = np.empty(0, dtype=int)
 
     def __init__(self, scale: str = "auto") -> None:
         self.scale = scale
@@ -32,18 +38,22 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        values = check_features(self, X, fitting=True)
-        self.scale_ = detect_scale(values) if self.scale == "auto" else check_scale(self.scale)
+        return self._fit(check_features(self, X, fitting=True), covariate_columns(X))
+
+    def _fit(self, values: np.ndarray, covariates: Any) -> np.ndarray:
+        self.covariates_ = np.asarray(covariates, dtype=int)
+        columns = np.delete(np.arange(values.shape[1]), self.covariates_)
+        genes = values[:, columns] if len(self.covariates_) and len(columns) else values
+        self.scale_ = detect_scale(genes) if self.scale == "auto" else check_scale(self.scale)
         self.offset_ = None
         self.reference_genes_, self.reference_counts_ = np.empty(0, dtype=int), np.empty(0)
         self.dense_counts_ = False
-        if self.scale_ == "counts":
-            _refuse_negative_counts(values)
-            reference = choose_reference(values)
-            self.reference_genes_, self.reference_counts_, self.dense_counts_ = reference
-            self.offset_ = COUNT_OFFSET
-        elif self.scale_ == "intensities":
-            self.offset_ = _background(values)
+        if self.scale_ == "counts" and len(columns):
+            _refuse_negative_counts(genes)
+            reference, self.reference_counts_, self.dense_counts_ = choose_reference(genes)
+            self.reference_genes_, self.offset_ = columns[reference], COUNT_OFFSET
+        elif self.scale_ in BACKGROUND_QUANTILES:
+            self.offset_ = _background(genes, BACKGROUND_QUANTILES[self.scale_])
 
         count, width = values.shape
         self.mean_, self.std_ = np.empty(width), np.empty(width)
@@ -52,7 +62,7 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
         # A block of columns stays in the processor's cache through all of its passes.
         step = max(BLOCK_VALUES // count, 64)
         for block in (slice(start, start + step) for start in range(0, width, step)):
-            logged = self._log(values[:, block], sizes)
+            logged = self._log(values, block, sizes)
             self._learn(logged, block)
             scaled[:, block] = self._standardise(logged, block)
         return scaled
@@ -62,7 +72,7 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
 
     def transform_columns(self, values: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
         """`transform(values)[:, columns]` for a checked array, without work on the others."""
-        return self._standardise(self._log(values[:, columns], self._sizes(values)), columns)
+        return self._standardise(self._log(values, columns, self._sizes(values)), columns)
 
     def _sizes(self, values: np.ndarray) -> np.ndarray | None:
         if not len(self.reference_genes_):
@@ -71,12 +81,26 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
         _refuse_negative_counts(counts)
         return size_factors(counts, self.reference_counts_, self.dense_counts_)[:, None]
 
-    def _log(self, values: np.ndarray, sizes: np.ndarray | None) -> np.ndarray:
+    def spreads(self) -> np.ndarray:
+        """Each column's spread where they share a unit: the typical one where they do not."""
+        spreads = np.ones(len(self.std_)) if self.scale_ == "other" else self.std_.copy()
+        if len(self.covariates_) and self.varying_.any():
+            spreads[self.covariates_] = np.median(spreads[self.varying_])
+        return spreads
+
+    def _log(
+        self, table: np.ndarray, columns: np.ndarray | slice, sizes: np.ndarray | None
+    ) -> np.ndarray:
+        values = table[:, columns]
         if self.offset_ is None:
             return values.copy()
         logged = np.maximum(values if sizes is None else values / sizes, 0)
         logged += self.offset_
-        return np.log2(logged, out=logged)
+        np.log2(logged, out=logged)
+        if len(self.covariates_):
+            plain = np.isin(np.arange(table.shape[1])[columns], self.covariates_)
+            logged[:, plain] = values[:, plain]
+        return logged
 
     def _learn(self, logged: np.ndarray, block: slice) -> None:
         gaps = np.isnan(logged)
@@ -99,17 +123,18 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
         return logged
 
 
-def fit_scaler(X: Any, scale: str) -> tuple[ExpressionScaler, np.ndarray]:
+def fit_scaler(X: Any, scale: str, covariates: Any = None) -> tuple[ExpressionScaler, np.ndarray]:
     """A fitted scaler and X scaled. Both give arrays, whatever scikit-learn's `set_config` says."""
     scaler = ExpressionScaler(scale).set_output(transform="default")
-    return scaler, scaler.fit_transform(X)
+    covariates = covariate_columns(X) if covariates is None else covariates
+    return scaler, scaler._fit(check_features(scaler, X, fitting=True), covariates)
 
 
-def _background(values: np.ndarray) -> float:
+def _background(values: np.ndarray, quantile: float) -> float:
     """A level, in the data's own units, below which differences are mostly noise."""
     some = values[:: max(values.size // 500_000, 1)]
     positive = some[some > 0]
-    return float(np.median(positive)) if len(positive) else 1.0
+    return float(np.quantile(positive, quantile)) if len(positive) else 1.0
 
 
 def _refuse_negative_counts(values: np.ndarray) -> None:

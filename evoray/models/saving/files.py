@@ -25,6 +25,10 @@ MAX_EXPANSION = 20
 Location = str | os.PathLike[str]
 
 
+class NotSaveable(StorageError):
+    """The model holds code."""
+
+
 def save(model: Any, location: Location) -> None:
     """Write an estimator, fitted or not, to a path or an fsspec URL. Nothing is pickled."""
     content = to_bytes(model)
@@ -55,7 +59,7 @@ def to_bytes(model: Any) -> bytes:
     try:
         encoded = encoder.encode(model)
     except NotAllowed as error:
-        raise StorageError(
+        raise NotSaveable(
             f"cannot save {error}: a model file holds data and known estimators, never code"
         ) from None
     manifest = {"format": FORMAT, "evoray": __version__, "scikit-learn": sklearn.__version__}

@@ -1,7 +1,7 @@
 """The cross-validated score of a subset of columns: compiled where possible, or by scikit-learn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import check_scoring
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
+from sklearn.utils import _safe_indexing
 
 from evoray.compiled import read_only
 from evoray.errors import InputError
@@ -129,21 +131,34 @@ class EstimatorFitness:
     """An objective that cross-validates any estimator, with any scorer, on one subset."""
 
     estimator: Any
-    values: np.ndarray
+    values: Any
     labels: np.ndarray
     fold_of: np.ndarray
     scoring: Any
     groups: np.ndarray | None = None
+    fit_params: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, subset: np.ndarray) -> float:
-        values, scorer = self.values[:, subset], check_scoring(self.estimator, self.scoring)
-        scores = []
+        values = _safe_indexing(self.values, subset, axis=1)
+        scorer, scores = check_scoring(self.estimator, self.scoring), []
         for train, test in as_splits(self.fold_of):
             model, groups = clone(self.estimator), self.groups
             groups = None if groups is None else groups[train]
-            fit_with_groups(model, values[train], self.labels[train], groups)
-            scores.append(scorer(model, values[test], self.labels[test]))
+            seen, unseen = _safe_indexing(values, train), _safe_indexing(values, test)
+            fit_with_groups(model, seen, self.labels[train], groups, **self._params(train))
+            scores.append(scorer(model, unseen, self.labels[test]))
         return float(np.mean(scores))
+
+    def _params(self, rows: np.ndarray) -> dict[str, Any]:
+        """Those with a value a sample are cut to `rows`. A pipeline's go to its last step."""
+        model, params = self.estimator, {}
+        step = f"{model.steps[-1][0]}__" if isinstance(model, Pipeline) else ""
+        for name, given in self.fit_params.items():
+            by_sample = np.ndim(given) and len(given) == len(self.labels)
+            params[name if "__" in name else step + name] = (
+                np.asarray(given)[rows] if by_sample else given
+            )
+        return params
 
 
 def _smallest_training_fold(fold_of: np.ndarray) -> int:

@@ -10,10 +10,12 @@ from scipy.special import expit, softmax
 from sklearn.utils.validation import check_is_fitted
 
 from evoray.cluster import when_it_pays
+from evoray.datasets.covariates import covariate_columns
 from evoray.datasets.names import listed
 from evoray.errors import InputError, check_count
-from evoray.models.base import GapsMixin, ScoringClassifier, SupportMixin
+from evoray.models.base import GapsMixin, SupportMixin
 from evoray.models.preprocessing.expression import COUNT_OFFSET, ExpressionScaler, fit_scaler
+from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.selection.calibration import held_out_trust
 from evoray.models.selection.class_model import ClassModel, ClassModeller
 from evoray.models.validation import (
@@ -31,13 +33,13 @@ SPARE_CANDIDATES = 80
 LARGEST_PANEL = 500
 
 
-class PanelClassifier(SupportMixin, GapsMixin, ScoringClassifier):
+class PanelClassifier(SupportMixin, GapsMixin, BalancedClassifier):
     """Pick at most `max_features` genes and classify by a weighted sum of them.
 
     Values are scaled by `ExpressionScaler(scale)`. `searcher` then spends `budget` evaluations on
     the panel with the least expected error (see `class_model`), starting from forward selection.
-    Classes count equally, however many samples each has, and probabilities are calibrated on
-    held-out samples.
+    Calls count the classes equally, however many samples each has. Probabilities are calibrated
+    on held-out samples, and are for `prevalence_`, the classes' shares in training.
 
     Fitted: `genes_` and their columns `support_`, the most telling first; `scaler_`; and
     `coef_` and `intercept_`, which apply to scaled values clipped to `lower_` and `upper_`.
@@ -81,13 +83,12 @@ class PanelClassifier(SupportMixin, GapsMixin, ScoringClassifier):
         return {**front, size: self}
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Log-odds of `classes_[1]`, or one score for each of three or more classes."""
+        """At equal prevalence: the log-odds of `classes_[1]`, or a score a class if more."""
         scores = self.panel_values(X).clip(self.lower_, self.upper_) @ self.coef_.T
         scores += self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities for a population in which the classes are equally common."""
+    def _even_proba(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
         return expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
 
@@ -104,8 +105,8 @@ class PanelClassifier(SupportMixin, GapsMixin, ScoringClassifier):
         if min(size, values.shape[1]) > LARGEST_PANEL:
             raise InputError(f"a panel holds at most {LARGEST_PANEL} genes, not {size}")
         groups = check_groups(groups, len(values))
-        self.seed_ = draw_seed(self.random_state)
-        self.scaler_, scaled = fit_scaler(values, self.scale)
+        self.seed_, self.prevalence_ = draw_seed(self.random_state), shares(codes)
+        self.scaler_, scaled = fit_scaler(values, self.scale, covariate_columns(X))
         modeller = _modeller(self.scaler_, scaled, codes)
         self.trust_ = held_out_trust(modeller, groups, SHORTLIST, size, self.seed_)
 
@@ -159,8 +160,8 @@ class PanelClassifier(SupportMixin, GapsMixin, ScoringClassifier):
 def _modeller(scaler: ExpressionScaler, scaled: np.ndarray, codes: np.ndarray) -> ClassModeller:
     if not scaler.varying_.any():
         raise InputError(f"every column is constant once it is scaled as {scaler.scale_}")
-    # Columns of unknown kind may be in different units, so their variances cannot be compared.
-    units = scaler.varying_ * (1.0 if scaler.scale_ == "other" else scaler.std_**2)
+    units = scaler.varying_ * scaler.spreads() ** 2
+    units[scaler.covariates_] *= 100  # They have no fold change that could be too small to trust.
     ordinary = scaler.varying_
     if scaler.scale_ == "counts":
         # Most rows of a count table are genes that are hardly expressed.

@@ -3,11 +3,14 @@
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin, f_classif
 from sklearn.metrics import check_scoring
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evoray.cluster import when_it_pays
 from evoray.errors import InputError, check_count
@@ -22,16 +25,19 @@ from evoray.models.selection.fitness import (
 )
 from evoray.models.validation import (
     as_input_errors,
+    check_features,
     check_groups,
-    check_training,
+    check_labels,
+    check_same_order,
     draw_seed,
+    require_varying,
     seeded,
-    varying_columns,
 )
 from evoray.search.optimize import maximize
 from evoray.search.subsets import Subset, SubsetBatch
 
 RANKED_STARTS = 10
+MOST_DENSE_VALUES = 20_000_000
 
 
 class SearchSelector(SelectorMixin, BaseEstimator):
@@ -70,22 +76,30 @@ class SearchSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.cluster = cluster
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "SearchSelector":
-        """Samples that share a value in `groups` stay on one side of every split."""
+    def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> "SearchSelector":
+        """Samples that share a value in `groups` stay on one side of every split.
+
+        `fit_params`, such as `sample_weight`, go to the estimator's `fit`.
+        """
         size = check_count("max_features", self.max_features)
         if self.start not in ("ranked", "random"):
             raise InputError(f'start must be "ranked" or "random", not {self.start!r}')
-        values, classes, codes = check_training(self, X, y)
-        groups, seed = check_groups(groups, len(values)), draw_seed(self.random_state)
+        table, values = self._check_table(X)
+        check_same_order(X, y, "y")
+        classes, codes = check_labels(y, values.shape[0])
+        groups, seed = check_groups(groups, len(codes)), draw_seed(self.random_state)
         fold_of = inner_folds(classes[codes], groups, self.folds, seed)
         self.splits_ = as_splits(fold_of)
         self.estimator_ = seeded(fitness_estimator(self.fitness, fold_of), seed)
 
-        usable = np.flatnonzero(varying_columns(values))
-        values = values if len(usable) == values.shape[1] else values[:, usable]
+        usable = np.flatnonzero(require_varying(values))
+        if len(usable) < values.shape[1]:
+            table, values = (_safe_indexing(each, usable, axis=1) for each in (table, values))
         size = min(size, len(usable))
+        fit_params = {name: given for name, given in fit_params.items() if given is not None}
         objective: Any
-        if compiled := is_compiled(self.estimator_, self.scoring):
+        is_plain = isinstance(table, np.ndarray) and table.dtype.kind == "f" and not fit_params
+        if compiled := is_plain and is_compiled(self.estimator_, self.scoring):
             if np.isnan(values).any():
                 raise InputError("X has gaps (NaN): put an ExpressionScaler before the selector")
             objective = CompiledFitness(self.estimator_, values, codes, fold_of, self.scoring)
@@ -94,7 +108,7 @@ class SearchSelector(SelectorMixin, BaseEstimator):
                 check_scoring(self.estimator_, self.scoring)
             labels = classes[codes]
             objective = EstimatorFitness(
-                self.estimator_, values, labels, fold_of, self.scoring, groups
+                self.estimator_, table, labels, fold_of, self.scoring, groups, fit_params
             )
         result = maximize(
             objective,
@@ -113,6 +127,24 @@ class SearchSelector(SelectorMixin, BaseEstimator):
         self.subsets_ = np.append(usable, -1)[cast(SubsetBatch, result.points).indices]
         return self
 
+    def _check_table(self, X: Any) -> tuple[Any, Any]:
+        """X as the estimator gets it, and as numbers by which to rank its columns."""
+        if sparse.issparse(X):
+            with as_input_errors():
+                table = validate_data(self, X, accept_sparse="csc", dtype=np.float64)
+            is_small = table.shape[0] * table.shape[1] <= MOST_DENSE_VALUES
+            values = table.toarray() if is_small else table
+            return values if isinstance(self.fitness, str) else table, values
+        if isinstance(X, pd.DataFrame) and not isinstance(self.fitness, str):
+            text = [dtype.kind not in "fiub" for dtype in X.dtypes]
+            if any(text) or _selects_columns(self.fitness):
+                coded = X.copy()
+                for column in np.flatnonzero(text):
+                    coded.isetitem(column, X.iloc[:, column].factorize()[0])
+                return X, check_features(self, coded, fitting=True)
+        values = check_features(self, X, fitting=True)
+        return values, values
+
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
@@ -121,13 +153,25 @@ class SearchSelector(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.allow_nan = not isinstance(self.fitness, str)
+        tags.input_tags.sparse = True
         return tags
 
 
-def _ranked_starts(values: np.ndarray, codes: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
+def _selects_columns(estimator: Any) -> bool:
+    """Such a step needs a DataFrame, which other estimators would only be slowed by."""
+    parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+    return any(isinstance(part, ColumnTransformer) for part in parts)
+
+
+def _ranked_starts(values: Any, codes: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
     """The strongest single columns, then draws from ever longer lists of them."""
-    _, standardised = fit_scaler(values, "other")
-    pool = screen_genes(standardised, codes, size * RANKED_STARTS)
-    standardised, rng = standardised[:, pool], np.random.default_rng(seed)
+    if sparse.issparse(values):
+        pool = np.argsort(-np.nan_to_num(f_classif(values, codes)[0]))[: size * RANKED_STARTS]
+        standardised = fit_scaler(values[:, pool].toarray(), "other")[1]
+    else:
+        standardised = fit_scaler(values, "other")[1]
+        pool = screen_genes(standardised, codes, size * RANKED_STARTS)
+        standardised = standardised[:, pool]
+    rng = np.random.default_rng(seed)
     lists = (screen_genes(standardised, codes, size * (i + 1)) for i in range(RANKED_STARTS))
     return [np.sort(rng.permutation(pool[best])[:size]) for best in lists if len(best)]

@@ -1,7 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.sparse import csr_array
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -98,3 +104,26 @@ def test_one_seed_gives_one_search_inline_and_on_ray(local_ray, fitness):
     )
     np.testing.assert_array_equal(inline.subsets_, on_ray.subsets_)
     np.testing.assert_array_equal(inline.scores_, on_ray.scores_)
+
+
+def test_a_text_column_reaches_a_pipeline_that_encodes_it():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    X = pd.DataFrame(rng.normal(size=(40, 4))).add_prefix("g").assign(site=np.array(["a", "b"])[y])
+    text = make_column_selector(dtype_exclude="number")
+    encoder = make_column_transformer((OneHotEncoder(), text), remainder="passthrough")
+    selector = SearchSelector(fitness=make_pipeline(encoder, LogisticRegression()), max_features=1)
+    assert selector.fit(X, y).get_feature_names_out().tolist() == ["site"]
+    assert selector.transform(X).ravel().tolist() == X["site"].tolist()
+
+
+@pytest.mark.parametrize("most_dense", [0, 10**6])
+@pytest.mark.parametrize("fitness", ["ridge", LogisticRegression()])
+def test_sparse_input_and_weights_score_as_in_scikit_learn(monkeypatch, fitness, most_dense):
+    monkeypatch.setattr("evoray.models.selection.selector.MOST_DENSE_VALUES", most_dense)
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    values = (rng.random((40, 6)) < 0.3) * rng.normal(1 + y[:, None], 1, (40, 6))
+    X, weights = csr_array(values), {"sample_weight": rng.uniform(0.1, 9, 40)}
+    selector = SearchSelector(fitness=fitness, max_features=2, budget=10).fit(X, y, **weights)
+    options = {"cv": selector.splits_, "scoring": "balanced_accuracy", "params": weights}
+    expected = cross_val_score(selector.estimator_, selector.transform(X), y, **options)
+    assert selector.best_score_ == pytest.approx(expected.mean())
