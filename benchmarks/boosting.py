@@ -6,21 +6,25 @@ import time
 
 import numpy as np
 import xgboost
+from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
 
 from benchmarks.common import publish
 from evoray.models import ParallelXGBClassifier
 
 METHOD = """
 `ParallelXGBClassifier()` (scaling, screening, ranking and six levels) beside one
-`XGBClassifier()`, each on one core in a process of its own. The data are made up, in the shapes of
-the paper's GSE30219 and GSE74706, with 100 genes shifted by 1.5 standard deviations in the rare
-class. Memory is the process's peak, data and imports included. Balanced accuracy is measured on
-200 new samples.
+`XGBClassifier()`, each on one core in a process of its own. The fair peer is XGBoost on 500 genes
+screened by a t-test, as ours are; beside XGBoost on all genes, the gain is mostly the screening's.
+The data are made up, in the shapes of the paper's GSE30219 and GSE74706, with 100 genes shifted by
+1.5 standard deviations in the rare class. Memory is the process's peak, data and imports included.
+Balanced accuracy is measured on 200 new samples.
 """
 SHAPES = [(307, 14, 54_675), (36, 18, 34_182)]
 MODELS = {
-    "XGBoost": lambda: xgboost.XGBClassifier(n_jobs=1),
+    "XGBoost, screened": lambda: make_pipeline(SelectKBest(k=500), xgboost.XGBClassifier(n_jobs=1)),
+    "XGBoost, all genes": lambda: xgboost.XGBClassifier(n_jobs=1),
     "evoray": lambda: ParallelXGBClassifier(cluster="inline"),
 }
 
@@ -51,7 +55,7 @@ def main():
                     "Samples x genes": f"{shape[0]} x {shape[2]:,}",
                     "Model": name,
                     "Fit": f"{seconds:.2f} s",
-                    "Speed": f"{results['XGBoost'][0] / seconds:.0f}x",
+                    "Speed": f"{results['XGBoost, screened'][0] / seconds:.2g}x",
                     "Memory": f"{gigabytes:.2f} GB",
                     "Balanced accuracy": f"{accuracy:.3f}",
                 }

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import evoray as er
 from benchmarks.common import publish
-from benchmarks.public_data import read
+from benchmarks.public_data import OUTCOMES, read
 from evoray.models.folds import inner_folds
 from evoray.models.selection.fitness import CompiledFitness
 from evoray.studies.cross_validation import FoldPrediction, cross_validate, design_folds
@@ -20,7 +20,8 @@ from evoray.studies.panel_baselines import l1_path_genes, logistic_probabilities
 GENES = 20
 SMALLEST_CLASS = 7
 SETS = {
-    "design": [
+    "untuned": [*OUTCOMES],
+    "tuned": [
         "colon_alon",
         "golub_train",
         "golub_test",
@@ -28,8 +29,6 @@ SETS = {
         "stjude_yeoh",
         "sarcoma_nakayama",
         "all_chiaretti",
-    ],
-    "check": [
         "breast_vantveer_train",
         "breast_vantveer_test",
         "lung_gordon",
@@ -47,9 +46,11 @@ rest logistic path over the 2,000 best by F-test; both stop at 20 genes and are 
 logistic regression. "GA recipe" spends 3,000 evaluations of a GA on the cross-validated balanced
 accuracy of 5-NN over the 200 best by F-test, and classifies by 5-NN.
 
-`PanelClassifier`'s method was chosen on the design sets and a single-cell table. Its shrinkage
-constants were then set on the design and check sets together, with other folds than these, so
-neither mean is free of tuning.
+`PanelClassifier`'s method and constants were chosen on the "tuned" sets, so its lead there
+flatters it, and over half of that lead comes from the 19 samples of `breast_vantveer_test`. The
+"untuned" sets, each with one target, had no part in those choices; `microbiome` set the offset for
+proportions, which all four methods share. Folds here ignore batches and replicates. On five other
+public sets, which are not in this benchmark, the panel averaged 77.7 and the L1 path 78.3.
 """
 
 
@@ -87,7 +88,7 @@ def ga_recipe_genes(values, codes):
 def predict_fold(values, codes, scale, train, test):
     panel = er.models.PanelClassifier(GENES, scale=scale, cluster="inline")
     y = codes[train]
-    chances = {"PanelClassifier": panel.fit(values[train], y).predict_proba(values[test])}
+    calls, chances = panel.fit(values[train], y).predict(values[test]), {}
     seen, unseen = (
         panel.scaler_.transform(values[rows])[:, panel.scaler_.varying_] for rows in (train, test)
     )
@@ -99,7 +100,8 @@ def predict_fold(values, codes, scale, train, test):
     genes = ranked[:200][ga_recipe_genes(seen[:, ranked[:200]], y)]
     neighbours = KNeighborsClassifier().fit(seen[:, genes], y)
     chances["GA recipe"] = neighbours.predict_proba(unseen[:, genes])
-    return {name: FoldPrediction.from_probabilities(each) for name, each in chances.items()}
+    others = {name: FoldPrediction(each.argmax(axis=1)) for name, each in chances.items()}
+    return {"PanelClassifier": FoldPrediction(calls), **others}
 
 
 def read_table(name):
@@ -110,7 +112,7 @@ def read_table(name):
 def measure(data):
     design = design_folds(data.X, data.y, None, folds=5, repeats=10, seed=0)
     task = partial(predict_fold, data.X.to_numpy(), design.truth, data.scale)
-    results = cross_validate(task, design, "inline")
+    results = cross_validate(task, None, design, "auto", None)
     return {model: 100 * each.scores["balanced_accuracy"] for model, each in results.items()}
 
 
@@ -122,7 +124,6 @@ def row(label, scores):
 def main():
     scores = {name: measure(read_table(name)) for names in SETS.values() for name in names}
     means = [row(f"Mean, {part} sets", [scores[n] for n in names]) for part, names in SETS.items()]
-    means.append(row("Mean, all sets", list(scores.values())))
     each = [row(f"{n} ({part})", [scores[n]]) for part, names in SETS.items() for n in names]
     publish("Gene panel accuracy", METHOD, means, each)
 

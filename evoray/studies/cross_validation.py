@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from evoray.cluster import map_tasks, run_tasks
+from evoray.datasets.dataset import Dataset
 from evoray.datasets.names import listed
+from evoray.datasets.relatives import group_related
 from evoray.errors import InputError, StorageError
 from evoray.models.folds import Split, as_splits, assign_folds
 from evoray.models.prevalence import balanced_part, reweighted, shares
@@ -81,6 +83,16 @@ def design_folds(
     ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else range(count)
     positive = positive_class(classes.tolist(), positive)
     return Design(classes, truth, positive, list(map(str, ids)), groups, fold_of, seed)
+
+
+def find_related(X: Any, design: Design) -> Dataset:
+    """`X` as a data set, with the groups that `select` would find if it is a table of numbers."""
+    frame = pd.DataFrame(X, copy=False) if isinstance(X, np.ndarray) and X.ndim == 2 else X
+    if not isinstance(frame, pd.DataFrame) or any(t.kind not in "fiu" for t in set(frame.dtypes)):
+        return Dataset(pd.DataFrame())
+    table = pd.DataFrame(frame.to_numpy(float, na_value=np.nan), design.samples, copy=False)
+    data = Dataset(table, pd.Series(design.labels, table.index))
+    return data if np.isinf(table.to_numpy()).any() else group_related(data)
 
 
 def open_run(

@@ -10,8 +10,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
 from evoray.cluster.placement import check_cluster
-from evoray.datasets.dataset import Dataset
-from evoray.datasets.relatives import group_related
 from evoray.errors import InputError
 from evoray.models.folds import fit_with_groups
 from evoray.models.prevalence import at_equal_prevalence
@@ -23,6 +21,7 @@ from evoray.studies.cross_validation import (
     FoldPrediction,
     cross_validate,
     design_folds,
+    find_related,
     open_run,
 )
 from evoray.studies.evaluation_result import EVALUATION_FILE, Evaluation
@@ -55,28 +54,14 @@ def evaluate(
         )
     check_cluster(cluster)
     design = design_folds(X, y, groups, folds, repeats, seed, positive)
-    if groups is None and (found := _related(X, design)) is not None:
-        design = design_folds(X, y, found, folds, repeats, seed, positive)
+    if groups is None and (related := find_related(X, design)).groups is not None:
+        design = design_folds(X, y, related.groups, folds, repeats, seed, positive)
+        log.warning("\n".join(f"evoray: {note}" for note in related.notes))
     return evaluate_design(model, X, design, cluster, run_dir)
 
 
 def is_classifier_like(model: Any) -> bool:
     return not isinstance(model, type) and hasattr(model, "predict") and not is_regressor(model)
-
-
-def _related(X: Any, design: Design) -> np.ndarray | None:
-    """The groups that `select` would find in a table of numbers."""
-    frame = pd.DataFrame(X, copy=False) if isinstance(X, np.ndarray) and X.ndim == 2 else X
-    if not isinstance(frame, pd.DataFrame) or any(t.kind not in "fiu" for t in set(frame.dtypes)):
-        return None
-    values = frame.to_numpy(float, na_value=np.nan)
-    if np.isinf(values).any() or np.isnan(values).all():
-        return None
-    table = pd.DataFrame(values, design.samples, copy=False)
-    data = group_related(Dataset(table, pd.Series(design.labels, table.index)))
-    for note in data.notes:
-        log.warning(f"evoray: {note}")
-    return None if data.groups is None else data.groups.to_numpy()
 
 
 def evaluate_design(

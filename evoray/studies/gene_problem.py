@@ -22,7 +22,7 @@ from evoray.models.selection.fitness import (
 )
 from evoray.models.validation import seeded
 from evoray.search.subsets import Subset
-from evoray.studies.cross_validation import design_folds
+from evoray.studies.cross_validation import design_folds, find_related
 from evoray.studies.problems import Problem
 
 SCORING = "balanced_accuracy"
@@ -36,7 +36,8 @@ _latest: "WeakKeyDictionary[GeneSelection, tuple[int, Problem]]" = WeakKeyDictio
 class GeneSelection:
     """Find at most `max_features` genes, and be judged on samples that no step has seen.
 
-    Each repeat holds out another third of the samples, stratified, with `groups` kept whole.
+    Each repeat holds out another third of the samples, stratified, with `groups` kept whole;
+    without them, replicates and ids such as P01_a and P01_b stay together.
     Scaling, the optional `shortlist` of genes by t-test and the search use only the rest.
     `fitness` is "ridge", "knn", "svm" or a scikit-learn classifier, as in `SearchSelector`.
     """
@@ -60,6 +61,8 @@ class GeneSelection:
 
     def _prepare(self, seed: int) -> Problem:
         design = design_folds(self.X, self.y, self.groups, HELD_OUT_ONE_IN, 1, seed)
+        if self.groups is None and (related := find_related(self.X, design)).groups is not None:
+            design = design_folds(self.X, self.y, related.groups, HELD_OUT_ONE_IN, 1, seed)
         splits = as_splits(design.fold_of)
         train, test = max(splits, key=lambda split: len(set(design.truth[split[1]])))
         codes, groups = design.truth[train], None if design.groups is None else design.groups[train]

@@ -23,7 +23,7 @@ def test_losing_ten_nodes_and_then_the_head_changes_nothing(scenario):
     assert report["equal"]
     assert report["nodes"] == 3 + 10 + 1
     assert report["before"] > 0
-    assert report["before"] + report["after"] == 6000
+    assert report["before"] + report["after"] == 6000 + 3  # Three stored points are checked.
 
 
 def test_a_search_scales_up_from_zero_workers_and_down_again(scenario):

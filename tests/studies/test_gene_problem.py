@@ -24,9 +24,10 @@ def test_noise_is_judged_at_chance_however_well_it_is_fitted():
 def test_a_patients_samples_are_never_on_both_sides():
     rng, patients = np.random.default_rng(0), np.repeat(np.arange(30), 3)
     X = rng.normal(size=(30, 100))[patients] + rng.normal(0, 0.05, (90, 100))
-    leaking = runs_on(GeneSelection(X, patients % 2, fitness="ridge"), budget=200)
+    leaking = runs_on(GeneSelection(X, patients % 2, range(90)), budget=200)
     grouped = runs_on(GeneSelection(X, patients % 2, patients), budget=200)
     assert grouped["score"].mean() < 0.62 < 0.72 < leaking["score"].mean()
+    assert runs_on(GeneSelection(X, patients % 2), budget=200)["score"].mean() < 0.62
 
 
 @pytest.mark.parametrize(("fitness", "budget"), [("ridge", 300), (GaussianNB(), 15)])

@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
 from evoray.errors import check_count
-from evoray.models.base import ScoringClassifier
+from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.validation import check_features, check_training, draw_seed
 
 # Chosen by cross-validation on MemType-2L's training set.
@@ -24,11 +24,11 @@ BOOSTING = {
 KERNEL_SAMPLES = 4000  # the kernel model is cubic in its samples
 
 
-class RareClassTrees(ScoringClassifier):
+class RareClassTrees(BalancedClassifier):
     """XGBoost that leans towards rare classes.
 
     Boosting fits its training samples closely whatever their weights, so weights alone (here
-    1 / sqrt(class size)) do little. Probabilities are also divided by class size ** `balance`.
+    1 / sqrt(class size)) do little. Calls also divide the odds by class size ** `balance`.
     Trees miss a protein's likeness to its relatives, so `kernel_weight` times the scores of a
     Gaussian kernel ridge model are added to their log-odds.
     """
@@ -49,7 +49,7 @@ class RareClassTrees(ScoringClassifier):
         import xgboost
 
         values, self.classes_, labels = check_training(self, X, y, gaps=False, smallest=1)
-        self.class_sizes_ = np.bincount(labels)
+        self.class_sizes_, self.prevalence_ = np.bincount(labels), shares(labels)
         weights, seed = self.class_sizes_[labels] ** -0.5, draw_seed(self.random_state)
         weights /= weights.mean()
         self.booster_ = xgboost.train(
@@ -66,7 +66,7 @@ class RareClassTrees(ScoringClassifier):
         self.kernel_.fit(self._standardise(values[kept]), targets, weights[kept])
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _even_proba(self, X: Any) -> np.ndarray:
         values = check_features(self, X, fitting=False, gaps=False)
         margins = self.booster_.inplace_predict(values, predict_type="margin")
         parts = np.array_split(self._standardise(values), 1 + len(values) // KERNEL_SAMPLES)

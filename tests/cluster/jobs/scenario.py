@@ -132,7 +132,7 @@ def test_a_job_is_fetched_running_stopped_and_resumed_without_repeats(head, proj
     again = client.submit(["resume", "run"], env={"CALLS": str(calls)})
     assert again.wait().state == "succeeded", again.logs()
     pd.testing.assert_frame_equal(er.load_run(again.fetch()).history, local_history(600))
-    assert len(calls.read_text()) <= 600 - stopped
+    assert len(calls.read_text()) <= 600 - stopped + 3  # Three stored points are checked.
 
     evoray("resume", "run", "--budget", "630", "--cluster", "inline")
     assert er.load_run("run").evaluations == 630
