@@ -8,7 +8,8 @@ demo: .venv/base
 	$(BIN)/evoray demo
 
 test: lint
-	$(BIN)/python -m pytest
+	$(BIN)/python -m compileall -q evoray
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from benchmarks.common import publish, run_peer
-from evoray.studies.anytime import Trace
+from evoray.search.trace import Trace
 from tests.searchers.bbob import share_and_area, suite, trace
 
 SCORES = (

@@ -6,16 +6,18 @@ from functools import partial
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import f_classif
-from sklearn.linear_model import lasso_path
+from sklearn.linear_model import LogisticRegression, lasso_path
 from sklearn.neighbors import KNeighborsClassifier
 
 import evoray as er
 from benchmarks.common import publish
 from benchmarks.public_data import OUTCOMES, read
+from evoray.models.baselines import l1_path_genes
 from evoray.models.folds import inner_folds
 from evoray.models.selection.fitness import CompiledFitness
-from evoray.studies.cross_validation import FoldPrediction, cross_validate, design_folds
-from evoray.studies.panel_baselines import l1_path_genes, logistic_probabilities
+from evoray.studies.validation.cross_validation import cross_validate
+from evoray.studies.validation.design import design_folds
+from evoray.studies.validation.scoring import FoldPrediction
 
 GENES = 20
 SMALLEST_CLASS = 7
@@ -96,7 +98,8 @@ def predict_fold(values, codes, scale, train, test):
         ranked = np.argsort(-f_classif(seen, y)[0])
         logistic = ranked[l1_path_genes(seen[:, ranked[:2000]], y, GENES)]
     for name, genes in {"Lasso": lasso_genes(seen, y, GENES), "L1 logistic": logistic}.items():
-        chances[name] = logistic_probabilities(seen[:, genes], y, unseen[:, genes])
+        model = LogisticRegression(class_weight="balanced", max_iter=2000).fit(seen[:, genes], y)
+        chances[name] = model.predict_proba(unseen[:, genes])
     genes = ranked[:200][ga_recipe_genes(seen[:, ranked[:200]], y)]
     neighbours = KNeighborsClassifier().fit(seen[:, genes], y)
     chances["GA recipe"] = neighbours.predict_proba(unseen[:, genes])

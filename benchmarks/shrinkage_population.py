@@ -5,7 +5,7 @@ import torch
 
 from benchmarks.common import best_time, publish
 from evoray.models import ShrinkageAutoencoderClassifier
-from evoray.models.networks.shrinkage_training import choose_device, predict, train
+from evoray.models.neural.shrinkage_training import choose_device, predict, train
 
 ONE_BY_ONE = 4  # networks timed singly; the rest cost the same
 

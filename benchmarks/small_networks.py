@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import best_time, publish
-from evoray.models.networks.perceptrons import Perceptrons
+from evoray.models.neural.perceptrons import Perceptrons
 
 EPOCHS, RATE, MOMENTUM = 200, 0.3, 0.9
 

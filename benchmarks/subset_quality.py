@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 import evoray as er
 from benchmarks.common import DATA, publish
-from evoray.studies.gene_problem import GeneSelection
+from evoray.studies.comparison.gene_problem import GeneSelection
 
 TABLES = "breast_gravier", "colon_alon", "lung_bhattacharjee", "mll_armstrong", "stjude_yeoh"
 SEARCHERS = "auto", "ga", "pso", "dmo", "de", "ep", "random"

@@ -1,7 +1,9 @@
 """The errors that evoray raises on purpose. Commands print them as one line."""
 
 import importlib
-from numbers import Integral
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
@@ -44,8 +46,24 @@ def import_extra(module: str, extra: str) -> ModuleType:
         ) from error
 
 
-def check_count(name: str, value: object, minimum: int = 1) -> int:
-    """Return `value` if it is a whole number of at least `minimum`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
-        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> int:
+    """Return `value` if it is a whole number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
+        raise InputError(f"{name} must be a whole number of at least {low}, not {value!r}")
+    if int(value) > high:
+        raise InputError(f"{name} must be at most {high:,}, not {value:,}")
     return int(value)
+
+
+def check_between(name: str, value: object, low: float, high: float) -> None:
+    """Refuse anything but a number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+
+
+def check_choice(name: str, value: Any, options: Iterable[Any]) -> Any:
+    """Return `value` if it is among `options`."""
+    if value not in list(options):
+        named = ", ".join(str(option) for option in options if option is not None)
+        raise InputError(f"{name} must be one of {named}, not {value!r}")
+    return value

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,9 +9,11 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+import evoray as er
 from evoray.cli.main import main
 
 ROOT = Path(__file__).parent.parent
+GROUP = pytest.StashKey()
 
 # A run started in the background ignores Ctrl-C, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -79,12 +82,26 @@ def cli(capsys):
 
 @pytest.fixture
 def local_ray():
-    """The embedded Ray, for tests that pass cluster="local"; they run last and share one."""
-    from evoray.cluster import connect
-
-    connect("local")
+    """The embedded Ray, for tests that pass cluster="local"; they run together and share one."""
+    er.cluster.connect("local")
 
 
+def group_of(item):
+    """Tests that share something costly go to one process. The longest groups come first."""
+    if "isolated" in item.fixturenames:
+        return 0, item.name
+    return (1, "ray") if "local_ray" in item.fixturenames else (2, item.nodeid.partition("::")[0])
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: group_of(item)[0])
+    for item in items:
+        item.stash[GROUP] = group_of(item)
+        item.add_marker(pytest.mark.xdist_group(re.sub(r"\W", "_", group_of(item)[1])))
+
+
+def pytest_runtest_teardown(item, nextitem):
     # Once Ray is up, cluster="auto" uses it, which would change what the other tests test.
-    items.sort(key=lambda item: "local_ray" in item.fixturenames)
+    if nextitem is not None and nextitem.stash[GROUP] != item.stash[GROUP]:
+        er.cluster.shutdown()

@@ -4,16 +4,13 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
-if TYPE_CHECKING:
-    from evoray.datasets.dataset import Dataset
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
+import evoray as er
+from evoray.cli.options import option
+from evoray.cli.output import tell
 
 
 @dataclass(frozen=True)
@@ -24,57 +21,44 @@ class DataSource:
         str, typer.Argument(metavar="DATA", help="A data file, a GEO accession or openml:ID.")
     ]
     target: Annotated[
-        str | None, _option("NAME", "The column or GEO characteristic that holds the classes.")
+        str | None, option("The column or GEO characteristic that holds the classes.", "NAME")
     ] = None
-    labels: Annotated[str | None, _option("FILE", "A sample sheet or CLS file.")] = None
+    labels: Annotated[str | None, option("A sample sheet or CLS file.", "FILE")] = None
     groups: Annotated[
         str | None,
-        _option(
-            "NAME|PATTERN",
+        option(
             "Keeps a patient's samples together: a column, or a regular expression that finds "
             r"the patient in the sample id ('\d+' joins T7 and N7).",
+            "NAME|PATTERN",
         ),
     ] = None
-    classes: Annotated[str | None, _option("A,B", "Keep only these classes.")] = None
+    classes: Annotated[str | None, option("Keep only these classes.", "A,B")] = None
     scale: Annotated[
-        str | None, _option("SCALE", "counts, intensities, proportions, logged or other.")
+        str | None, option("counts, intensities, proportions, logged or other.", "SCALE")
     ] = None
     genes_in: Annotated[
-        str | None, _option("rows|columns", "How the table lies. Default: detected.")
+        str | None, option("How the table lies. Default: detected.", "rows|columns")
     ] = None
-    annotation: Annotated[str | None, _option("FILE", "A table of probes and gene names.")] = None
+    annotation: Annotated[str | None, option("A table of probes and gene names.", "FILE")] = None
     exclude: Annotated[
-        str | None, _option("FILE|A,B*", "Probes or columns to drop: a file, or names with *.")
+        str | None, option("Probes or columns to drop: a file, or names with *.", "FILE|A,B*")
     ] = None
     keep: Annotated[
-        str | None, _option("FILE|A,B", "Clinical variables, such as age, to use beside the genes.")
+        str | None, option("Clinical variables, such as age, to use beside the genes.", "FILE|A,B")
     ] = None
-    sheet: Annotated[str | None, _option("NAME", "An Excel sheet, or an h5ad layer.")] = None
+    sheet: Annotated[str | None, option("An Excel sheet, or an h5ad layer.", "NAME")] = None
     decimal: Annotated[
-        str | None, _option(".|,", "The decimal mark, where the numbers leave it open.")
+        str | None, option("The decimal mark, where the numbers leave it open.", ".|,")
     ] = None
     format: Annotated[
-        str | None, _option("table|edges|...", "The file's format. Default: detected.")
+        str | None, option("The file's format. Default: detected.", "table|edges|...")
     ] = None
 
-    def read(self, **hints: Any) -> "Dataset":
+    def read(self, **hints: Any) -> "er.datasets.Dataset":
         """Read the data, and tell the user what was left out or renamed."""
-        from evoray.datasets.reading import read
-        from evoray.progress import log
-
-        dataset = read(**asdict(self), **hints)
-        for note in dataset.notes:
-            log.warning(note)
+        dataset = er.datasets.read(**asdict(self), **hints)
+        tell(dataset.notes)
         return dataset
-
-
-def tell_new(notes: list[str], *read: "Dataset | None") -> None:
-    """Print a study's notes, apart from those that reading its data has printed."""
-    from evoray.progress import log
-
-    for note in notes:
-        if not any(data and note in data.notes for data in read):
-            log.warning(note)
 
 
 def reads_data(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -11,6 +11,7 @@ import typer
 
 from evoray._version import __version__
 from evoray.cli import commands
+from evoray.cli.output import logging_with_flags, with_flags
 from evoray.cluster.signals import endings_as_ctrl_c
 from evoray.errors import EvorayError
 from evoray.storage.launch import launched_by
@@ -60,7 +61,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> int:
     try:
-        with launched_by(arguments):
+        with launched_by(arguments), logging_with_flags():
             return build_app()(arguments, prog_name="evoray", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _refuse(error.format_message())
@@ -71,5 +72,5 @@ def _run(arguments: list[str]) -> int:
 
 
 def _refuse(message: str) -> int:
-    print("evoray:", " ".join(message.split()), file=sys.stderr)
+    print("evoray:", " ".join(with_flags(message).split()), file=sys.stderr)
     return USER_MISTAKE

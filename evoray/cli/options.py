@@ -1,28 +1,25 @@
-"""Options and output that the commands share."""
+"""Options that the commands share."""
 
-import json
 from typing import Annotated, Any
 
 import typer
 
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Seed = Annotated[int, typer.Option(min=0, help="One seed gives one result.")]
-Cluster = Annotated[
-    str, typer.Option(help="auto, inline, local (an embedded Ray) or a Ray cluster's address.")
-]
-Out = Annotated[
-    str | None,
-    typer.Option(help="Folder or storage URL for the run. An unfinished run in it is resumed."),
-]
-AcceptEdits = Annotated[
-    bool, typer.Option("--accept-edits", help="Resume although the function gives other values.")
-]
-AcceptData = Annotated[
-    bool, typer.Option("--accept-data", help="Resume although its values have moved a little.")
-]
+
+def option(text: str, metavar: str | None = None, *names: str, **checks: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, **checks)
 
 
-def print_json(result: Any) -> None:
-    from evoray.storage.plain import plain
+def switch(name: str, text: str) -> Any:
+    """An option that takes no value, and has no opposite."""
+    return typer.Option(name, help=text)
 
-    print(json.dumps(plain(result), indent=2))
+
+Json = Annotated[bool, switch("--json", "Print the result as JSON.")]
+Seed = Annotated[int, option("One seed gives one result.", min=0)]
+Cluster = Annotated[str, option("auto, inline, local (an embedded Ray) or a cluster's address.")]
+Out = Annotated[str | None, option("Folder or storage URL for the run. A run in it is resumed.")]
+Folds = Annotated[int, option("Cross-validation folds.", min=2)]
+Repeats = Annotated[int, option("Rounds of cross-validation.", min=1)]
+Positive = Annotated[str | None, option("The class that sensitivity is about.", "CLASS")]
+AcceptEdits = Annotated[bool, switch("--accept-edits", "Resume though the function has changed.")]
+AcceptData = Annotated[bool, switch("--accept-data", "Resume though values have moved a little.")]

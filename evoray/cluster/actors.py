@@ -7,14 +7,6 @@ from evoray.cluster.connection import connect
 from evoray.cluster.placement import wants_ray
 from evoray.cluster.threads import limit_threads
 
-ACTOR_START_SECONDS = 4.0
-"""Unlike a task, each actor is a new process that has everything to import."""
-
-
-def wants_actors(cluster: str, seconds: float) -> bool:
-    """The rule for tasks, applied to the work that is left once the actors have started."""
-    return wants_ray(cluster, seconds - ACTOR_START_SECONDS)
-
 
 def cluster_cpus(cluster: str) -> int:
     """Connect, and count the CPUs that actors could use."""
@@ -44,7 +36,7 @@ class ActorGroup:
         seconds: float = 0.0,
         without: Sequence[str] = (),
     ) -> None:
-        self.on_ray = wants_actors(cluster, seconds)
+        self.on_ray = wants_ray(cluster, seconds, actors=True)
         self._members: Any
         if self.on_ray:
             connect(cluster)

@@ -102,5 +102,5 @@ def _require_same_cluster(target: str) -> None:
     if port != current_port or host not in (current_host, "localhost", "127.0.0.1"):
         raise ClusterError(
             f"this process is connected to the Ray at {current}, not {target}; "
-            'pass cluster="auto" to use it, or call ray.shutdown() first'
+            'pass `cluster="auto"` to use it, or call ray.shutdown() first'
         )

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -25,31 +26,21 @@ def _apply(function: Callable[[Any], Any], first: int, items: list[Any], deadlin
     return answers
 
 
-def run_tasks(
+@contextmanager
+def task_runner(
     function: Callable[[Item], Answer],
-    items: Iterable[Item],
-    *,
+    expected: int,
     cluster: str = "auto",
-    resources: Mapping[str, float] | None = None,
-    progress: str | None = None,
-) -> Iterator[tuple[int, Answer]]:
-    """Yield (index, function(item)) as each finishes. The function is stored once: bind data to it.
-
-    "auto" uses the user's Ray if there is one; otherwise it starts inline and moves to an
-    embedded Ray when the measured remaining work pays for that.
-    """
-    listed = list(items)
-    if not listed:
-        return
-    if not placement.user_has_ray():
-        cluster = placement.when_it_pays(cluster)
-    work, left = partial(_apply, function), len(listed)
+    progress: str = "",
+    **needs: Any,
+) -> Iterator[Callable[[list[Item]], Iterator[tuple[int, Answer]]]]:
+    """Gives `run_tasks` for batch after batch, with `expected` items in all."""
+    cluster = cluster if placement.user_has_ray() else placement.when_it_pays(cluster)
     show = None if progress and not placement.inside_task else False
-    with (
-        Pool(work, cluster, expected=left, resources=resources, report_each=True) as pool,
-        progress_bar(left, progress or "", show) as bar,
-    ):
-        pool.submit(0, listed)
+
+    def run(items: list[Item]) -> Iterator[tuple[int, Answer]]:
+        pool.submit(0, items)
+        left = len(items)
         while left:
             for done in pool.collect(math.inf):
                 if isinstance(done.result, Lost):
@@ -58,10 +49,25 @@ def run_tasks(
                 bar.update(len(done.items))
                 yield from enumerate(done.result, done.first)
 
+    pool = Pool(partial(_apply, function), cluster, expected=expected, report_each=True, **needs)
+    with pool, progress_bar(expected, progress, show) as bar:
+        yield run
 
-def map_tasks(
-    function: Callable[[Item], Answer], items: Iterable[Item], **options: Any
-) -> list[Answer]:
+
+def run_tasks(
+    function: Callable[[Item], Answer], items: list[Item], **options: Any
+) -> Iterator[tuple[int, Answer]]:
+    """Yield (index, function(item)) as each finishes. The function is stored once: bind data to it.
+
+    "auto" uses the user's Ray if there is one; otherwise it starts inline and moves to an
+    embedded Ray when the measured remaining work pays for that.
+    """
+    if items:
+        with task_runner(function, len(items), **options) as run:
+            yield from run(items)
+
+
+def map_tasks(function: Callable[[Item], Answer], items: Iterable[Item], **options: Any) -> list:
     """The results of `run_tasks`, in the order of the items."""
-    answers = dict(run_tasks(function, items, **options))
+    answers = dict(run_tasks(function, list(items), **options))
     return [answers[index] for index in range(len(answers))]

@@ -1,5 +1,6 @@
 """Whether work should run inline or on Ray."""
 
+import math
 import os
 import sys
 
@@ -11,6 +12,10 @@ STARTUP_SECONDS = 7.0
 """Starting the embedded Ray, and its workers importing what the work needs."""
 DISPATCH_SECONDS = 0.5
 """Less work than this is not worth sending even to a Ray that is up."""
+ROUND_TRIP_SECONDS = 0.04
+"""A batch quicker than this gains nothing from workers."""
+ACTOR_START_SECONDS = 4.0
+"""Unlike a task, each actor is a new process that has everything to import."""
 
 inside_task = False
 """True in a worker that runs evoray's tasks."""
@@ -49,11 +54,12 @@ def _inside_another_pool() -> bool:
     return in_side_thread or multiprocessing.parent_process() is not None
 
 
-def wants_ray(cluster: str, seconds: float) -> bool:
-    """Whether `seconds` of work that can be spread should go to Ray."""
+def wants_ray(cluster: str, seconds: float, batch: float = math.inf, actors: bool = False) -> bool:
+    """Whether `seconds` of work, of which `batch` can be spread at a time, should go to Ray."""
     if check_cluster(cluster) not in ("auto", ADAPTIVE):
         return cluster != "inline"
-    if seconds < DISPATCH_SECONDS:
+    seconds -= ACTOR_START_SECONDS * actors
+    if seconds < DISPATCH_SECONDS or batch < ROUND_TRIP_SECONDS:
         return False
     if inside_task:
         return sys.modules["ray"].available_resources().get("CPU", 0) >= 2

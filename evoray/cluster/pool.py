@@ -10,15 +10,13 @@ from evoray.cluster import placement
 from evoray.cluster.chunks import Backlog, Done, Work, run_timed
 from evoray.cluster.connection import connect
 from evoray.cluster.resources import Needs
-from evoray.cluster.shipping import Parcel, Unshippable
+from evoray.cluster.shipping.parcel import Parcel, Unshippable
 from evoray.errors import InputError
 from evoray.progress import log
 
 if TYPE_CHECKING:
     from evoray.cluster.tasks import Dispatcher
 
-ROUND_TRIP_PAYS_SECONDS = 0.04
-"""A batch quicker than this gains nothing from workers."""
 WARM_UP_SECONDS = 10.0
 """A first call may spend this long importing and compiling, so it says little about the rest."""
 HINT_SECONDS = 60.0
@@ -48,7 +46,7 @@ class Pool:
         self._left = expected
         if timeout and cluster == "inline":
             raise InputError(
-                'evaluation_timeout needs Ray to kill evaluations; use cluster="local"'
+                'evaluation_timeout needs Ray to kill evaluations; use `cluster="local"`'
             )
         on_ray = cluster != "inline" and (
             cluster not in ("auto", placement.ADAPTIVE)
@@ -122,19 +120,17 @@ class Pool:
         return done
 
     def _consider_ray(self, cost: float) -> None:
-        one_call = self._batch_size <= (self._fixed_chunk or 1)
-        if one_call or cost * self._batch_size < ROUND_TRIP_PAYS_SECONDS:
+        remaining, spreads = cost * self._left, self._batch_size > (self._fixed_chunk or 1)
+        if not (spreads and placement.wants_ray(self._cluster, remaining, cost * self._batch_size)):
             return
-        remaining = cost * self._left
-        if self._cluster == "auto":
-            # A user's objective may have side effects, so it is never moved.
-            if remaining > HINT_SECONDS and placement.wants_ray("auto", remaining):
-                self._undecided = False
-                log.warning(
-                    f"evoray: about {remaining / 60:.0f} min of evaluations remain on one core; "
-                    'cluster="local" (--cluster local) would use all cores'
-                )
-        elif self._left > 1 and placement.wants_ray(self._cluster, remaining):
+        if self._cluster == placement.ADAPTIVE and self._left > 1:
             self._undecided = False
             with suppress(Unshippable):
                 self._parcel = Parcel(self._work)
+        elif self._cluster == "auto" and remaining > HINT_SECONDS:
+            # A user's objective may have side effects, so it is never moved.
+            self._undecided = False
+            log.warning(
+                f"evoray: about {remaining / 60:.0f} min of evaluations remain on one core; "
+                '`cluster="local"` would use all cores'
+            )

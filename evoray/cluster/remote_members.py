@@ -9,7 +9,7 @@ import ray
 from ray import exceptions
 
 from evoray.cluster import placement
-from evoray.cluster.shipping import Parcel
+from evoray.cluster.shipping.parcel import Parcel
 from evoray.cluster.threads import limit_threads
 from evoray.errors import ClusterError
 

@@ -17,7 +17,7 @@ from evoray.cluster import worker
 from evoray.cluster.capacity import Capacity
 from evoray.cluster.chunks import CHUNK_SECONDS, Backlog, Chunk, Done, Lost
 from evoray.cluster.resources import Needs
-from evoray.cluster.shipping import Parcel
+from evoray.cluster.shipping.parcel import Parcel
 from evoray.errors import ClusterError
 
 MAX_CRASHES = 3

@@ -12,7 +12,7 @@ import ray
 
 from evoray.cluster import cleanup, placement
 from evoray.cluster.chunks import run_timed
-from evoray.cluster.shipping import Parcel
+from evoray.cluster.shipping.parcel import Parcel
 from evoray.cluster.signals import keep_handlers_from_children
 from evoray.cluster.temporary import temporary_folder
 

@@ -88,5 +88,5 @@ def how_to_label(sample_info: pd.DataFrame) -> str:
         f"{name!r} ({listed(sample_info[name].unique(), 3)})" for name in class_columns(sample_info)
     ]
     if not offered:
-        return "name their column with --target, or a sample sheet or CLS file with --labels"
-    return f"choose with --target among {'; '.join(offered[:30])}"
+        return "name their column with `target=`, or a sample sheet or CLS file with `labels=`"
+    return f"choose with `target=` among {'; '.join(offered[:30])}"

@@ -1,15 +1,12 @@
 """A file's bytes, unpacked, and as UTF-8 text."""
 
-import codecs
 import io
-import mmap
+import re
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import charset_normalizer
-import numpy as np
-import pyarrow as pa
+import chardet
 from xopen import xopen
 
 from evoray.datasets.limits import check_bytes
@@ -17,9 +14,11 @@ from evoray.errors import InputError
 
 ZIP = b"PK\x03\x04"
 COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 BLOCK = 1 << 24
-MAPPED_FROM = 1 << 22
+TELLING_WORD = re.compile(rb"(?<![@-\xff])[@-\xff]*?[\x80-\xff]{2}[@-\xff]*")
+"""Lone accents are Western European. Other encodings have such bytes side by side."""
+# A few words cannot tell these from Western European, which is far commoner.
+LOOK_ALIKE_ENCODINGS = ["cp1250", "cp1257"]
 
 
 def name_of(path: str | Path) -> str:
@@ -91,45 +90,24 @@ def _unzip(name: str, raw: bytes) -> bytes:
 
 def as_text(name: str, raw: bytes) -> bytes:
     """The same text in UTF-8, with every line ended by a line feed."""
-    if not _is_utf8(raw):
-        match = charset_normalizer.from_bytes(
-            raw, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-        ).best()
-        raw = str(match).encode() if match else b"\0"
-    raw = raw.removeprefix(codecs.BOM_UTF8)
-    if b"\0" in raw[:4096]:
-        raise InputError(
-            f"{name} has NUL bytes: it is not text, and not a format that evoray reads"
-        )
+    # Only these words show the encoding; among a table's numbers, the detector overlooks them.
+    lines = (line for line in io.BytesIO(raw) if not line.isascii())
+    words = b" ".join(dict.fromkeys(word for line in lines for word in TELLING_WORD.findall(line)))
+    found = chardet.detect(
+        words,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=LOOK_ALIKE_ENCODINGS,
+        prefer_superset=True,
+        empty_input_encoding="cp1252",
+    )
+    raw = raw.decode(found["encoding"] or "cp1252", "replace").encode()
+    if b"\0" in raw:
+        raise InputError(f"{name} has NUL bytes: it is not text, nor a format that evoray reads")
     if not raw or raw.isspace():
         raise InputError(f"{name} is empty")
     if raw.find(b"\n", 0, len(raw) - 1) < 0:
         raw = raw.replace(b"\r", b"\n")
     return raw if raw.endswith(b"\n") else raw + b"\n"
-
-
-def map_text(path: str) -> mmap.mmap | None:
-    """A large local file in place, if it is as `as_text` gives it apart from a byte-order mark.
-
-    Copying such a file into memory takes about as long as parsing it.
-    """
-    if "://" in path or not Path(path).is_file() or Path(path).stat().st_size < MAPPED_FROM:
-        return None
-    check_bytes(name_of(path), Path(path).stat().st_size)
-    with open_file(path) as file:
-        text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    has_lines = text[-1:] == b"\n" and text.find(b"\n") < len(text) - 1
-    return text if has_lines and b"\0" not in text[:4096] and _is_utf8(text) else None
-
-
-def _is_utf8(raw: bytes | mmap.mmap) -> bool:
-    """Arrow checks without making a decoded copy."""
-    buffers = map(pa.py_buffer, (np.array([0, len(raw)], np.int64), raw))
-    try:
-        pa.LargeStringArray.from_buffers(1, *buffers).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def read_text(path: str | Path) -> str:

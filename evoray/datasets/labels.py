@@ -13,7 +13,6 @@ import pandas as pd
 from evoray.datasets.dataset import Dataset, class_columns, how_to_label
 from evoray.datasets.files import as_text, name_of, read_bytes
 from evoray.datasets.formats import cls
-from evoray.datasets.matrices import ROW_NUMBER
 from evoray.datasets.names import (
     LABEL,
     find_name,
@@ -26,6 +25,7 @@ from evoray.datasets.names import (
 )
 from evoray.datasets.request import Request
 from evoray.datasets.sheets import read_sheet, split_sheet_name, with_header_as_row
+from evoray.datasets.tables.matrices import ROW_NUMBER
 from evoray.errors import InputError
 
 # Fewer than for values: "none", "null" and "-" are classes in real studies.
@@ -91,7 +91,7 @@ def _drop_unusable(data: Dataset, request: Request) -> Dataset:
         data = data.noting(f"left out samples with no values: {listed(data.X.index[blank])}")
     kept = ~blank & ~request.exclusions.among(data.X.index)
     if not kept.any():
-        raise InputError(f"--exclude leaves nothing of {data.source}")
+        raise InputError(f"`exclude=` leaves nothing of {data.source}")
     return data.subset(kept)
 
 
@@ -129,7 +129,7 @@ def _match_sheet(data: Dataset, sheet: pd.DataFrame, request: Request) -> pd.Dat
     if absent.any() and unused.any():
         raise InputError(
             f"the sample sheet has no row for {listed(samples[absent])}, but has "
-            f"{listed(written[unused])}: correct the ids, or drop those samples with --exclude"
+            f"{listed(written[unused])}: correct the ids, or drop those samples with `exclude=`"
         )
     rest = sheet.drop(columns=sheet.columns[key]).set_axis(keys)[~unused]
     rows = rest.reindex(ids, fill_value="").set_axis(samples)
@@ -218,7 +218,7 @@ def _wanted_classes(classes: str | Iterable[Any], present: list[str]) -> list[st
     wanted = [str(name) for name in classes]
     if not wanted or (unknown := [name for name in wanted if name not in present]):
         named = listed(unknown) if wanted else "no class"
-        raise InputError(f"--classes names {named}, but the classes are {listed(present, 20)}")
+        raise InputError(f"`classes=` names {named}, but the classes are {listed(present, 20)}")
     return wanted
 
 
@@ -246,7 +246,7 @@ def find_groups(data: Dataset, groups: str) -> pd.Series:
         if (empty := is_placeholder(found)).any():
             raise InputError(f"the column {groups!r} gives no group for {listed(samples[empty])}")
         return found
-    not_a_column = f"--groups {groups!r} is not a column ({listed(info.columns, 10) or 'none'})"
+    not_a_column = f"`groups=` {groups!r} is not a column ({listed(info.columns, 10) or 'none'})"
     try:
         pattern = re.compile(groups)
     except re.error as error:

@@ -5,6 +5,7 @@ from evoray.errors import InputError
 MAX_BYTES = 4_000_000_000
 MAX_VALUES = 500_000_000
 MAX_LINES = 50_000_000
+MAX_LINE_BYTES = 500_000_000
 # Tables shrink 3 to 5 times, and about 100 times if nearly all values are zero.
 MAX_EXPANSION = 300
 EXPANSION_CHECKED_FROM = 64_000_000

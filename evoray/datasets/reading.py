@@ -1,6 +1,5 @@
 """`read`: a file or an accession in, a Dataset out."""
 
-import codecs
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,23 +8,23 @@ from typing import Any
 
 import pandas as pd
 
-from evoray.datasets import downloads, networks
-from evoray.datasets.covariates import KEPT, set_covariates_aside
+from evoray.datasets import downloads
+from evoray.datasets.checks.covariates import KEPT, set_covariates_aside
 from evoray.datasets.dataset import Dataset
-from evoray.datasets.delimited import read_cells
-from evoray.datasets.files import as_text, map_text, name_of, read_bytes
-from evoray.datasets.formats import arff, cls, excel, fasta, frames, gct, geo, h5ad
+from evoray.datasets.files import as_text, name_of, read_bytes
+from evoray.datasets.formats import arff, cls, edges, fasta, frames, gct, geo, h5ad, maxquant
 from evoray.datasets.labels import find_groups, label_samples, read_labels
 from evoray.datasets.names import listed
 from evoray.datasets.request import Exclusions, Request
-from evoray.datasets.scales import check_scale, detect_scale
-from evoray.datasets.sheets import read_annotation, read_names, split_sheet_name
-from evoray.datasets.tables import read_table
-from evoray.errors import InputError
+from evoray.datasets.scales import SCALES, detect_scale
+from evoray.datasets.sheets import read_annotation, read_names, split_sheet_name, typed_cells
+from evoray.datasets.tables.delimited import read_cells
+from evoray.datasets.tables.expression import read_table
+from evoray.datasets.tables.layout import find_layout
+from evoray.errors import InputError, check_choice
 
 TEXT_FORMATS = {"geo": geo, "gct": gct, "arff": arff, "fasta": fasta}
 FORMATS = ("table", "edges", *TEXT_FORMATS)
-HEAD_BYTES = 1 << 20
 
 
 def read(
@@ -66,9 +65,8 @@ def read(
         known_genes: Genes that the table should hold, which show how it lies and are kept.
         keep_unlabelled: Keep samples that have no label, with NaN in `y`.
     """
-    if format not in (None, *FORMATS):
-        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
-    scale = scale and check_scale(scale)
+    check_choice("`format=`", format, (None, *FORMATS))
+    scale = scale and check_choice("scale", scale, SCALES)
     name, excluded = "the table", read_names(exclude)
     if not isinstance(path, pd.DataFrame):
         name = name_of(path)
@@ -106,9 +104,9 @@ def read(
         dropped = request.exclusions.among(data.sample_info.columns)
         data = replace(data, sample_info=data.sample_info.loc[:, ~dropped])
     if exclude is not None and not request.exclusions.met:
-        raise InputError(f"--exclude is no file, or names nothing in {name}: {listed(excluded)}")
+        raise InputError(f"`exclude=` is no file, or names nothing in {name}: {listed(excluded)}")
     if absent := [column for column in kept if column not in data.X]:
-        raise InputError(f"--keep names {listed(absent)}: not among the measurements of {name}")
+        raise InputError(f"`keep=` names {listed(absent)}: not among the measurements of {name}")
     if data.kind == "table":
         data = set_covariates_aside(data, [*known_genes, *kept])
         genes = data.X.drop(columns=kept) if 0 < len(kept) < data.X.shape[1] else data.X
@@ -125,33 +123,29 @@ def _read_source(path: str | pd.DataFrame, format: str | None, request: Request)
         cells = frames.frame_cells(name, path)
     elif h5ad.recognises(path):
         return h5ad.read(path, request)
-    elif (text := map_text(path)) and not _text_format(name, text[:HEAD_BYTES], format):
-        cells = read_cells(name, text)
-    elif excel.recognises(raw := read_bytes(path)):
-        cells = excel.read_workbook(name, raw, request.sheet, "--sheet NAME")
-    elif frames.is_parquet(raw):
-        cells = frames.read_parquet(name, raw)
+    elif typed := typed_cells(name, raw := read_bytes(path), request.sheet, "`sheet=NAME`"):
+        cells = typed
     elif reader := _text_format(name, raw := as_text(name, raw), format):
         return reader.read(raw, request)
     else:
         cells = read_cells(name, raw)
-    if format == "edges" or (format is None and networks.recognises(cells, request)):
-        return networks.read_edges(cells, request)
-    return read_table(cells, request)
+    if format == "edges" or (format is None and edges.recognises(cells, request)):
+        return edges.read_edges(cells, request)
+    layout = find_layout(cells)
+    return (maxquant.read if maxquant.recognises(layout) else read_table)(layout, request)
 
 
 def _text_format(name: str, text: bytes, format: str | None) -> ModuleType | None:
     """The reader for a text, or None for a delimited table."""
     if format is not None:
         return TEXT_FORMATS.get(format)
-    text = text.removeprefix(codecs.BOM_UTF8)
     _refuse_lookalikes(name, text)
     return next((reader for reader in TEXT_FORMATS.values() if reader.recognises(text)), None)
 
 
 def _refuse_lookalikes(name: str, text: bytes) -> None:
     if cls.recognises(name, text):
-        raise InputError(f"{name} holds labels: give it as --labels, and its GCT file as the data")
+        raise InputError(f"{name} holds labels: give it as `labels=`, and its GCT file as the data")
     start = text[:200].lstrip().lower()
     if start.startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{name} is a web page or XML, not data: was its download refused?")

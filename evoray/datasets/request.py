@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from evoray.errors import InputError
+from evoray.errors import InputError, check_choice
 
 
 @dataclass
@@ -43,7 +43,6 @@ class Request:
     labels_name: str = ""
 
     def __post_init__(self) -> None:
-        if self.genes_in not in (None, "rows", "columns"):
-            raise InputError(f"--genes-in must be rows or columns, not {self.genes_in!r}")
+        check_choice("`genes_in=`", self.genes_in, (None, "rows", "columns"))
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal must be a point or a comma, not {self.decimal!r}")
+            raise InputError(f"`decimal=` must be a point or a comma, not {self.decimal!r}")

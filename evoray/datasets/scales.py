@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from evoray.errors import InputError
-
 # "other" covers codes, standardised values and mixed units, which models take as they are.
 SCALES = ("counts", "intensities", "proportions", "logged", "other")
 UNLOGGED = SCALES[:3]
@@ -16,12 +14,6 @@ LARGEST_LOG = 45
 FEWEST_GENES_FOR_COUNTS = 100
 FEWEST_FOR_PROPORTIONS = 10
 VALUES_EXAMINED = 100_000
-
-
-def check_scale(scale: str) -> str:
-    if scale not in SCALES:
-        raise InputError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}")
-    return scale
 
 
 def detect_scale(values: Any) -> str:

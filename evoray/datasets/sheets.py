@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evoray.datasets.delimited import read_cells
 from evoray.datasets.files import as_text, name_of, read_bytes
 from evoray.datasets.formats import excel, frames
-from evoray.datasets.layout import find_layout
-from evoray.datasets.matrices import pick_gene_names, useful_names
 from evoray.datasets.names import listed, made_distinct, text_index
+from evoray.datasets.tables.cells import Cells
+from evoray.datasets.tables.delimited import read_cells
+from evoray.datasets.tables.layout import find_layout
+from evoray.datasets.tables.matrices import pick_gene_names, useful_names
 from evoray.errors import InputError
 
 
@@ -20,6 +21,13 @@ def split_sheet_name(path: str | Path) -> tuple[str, str | None]:
     """`book.xlsx#Samples` names a sheet of a workbook."""
     file, _, sheet = str(path).rpartition("#")
     return (file, sheet) if file.lower().endswith(excel.SUFFIXES) else (str(path), None)
+
+
+def typed_cells(name: str, raw: bytes, sheet: str | None, how_to_choose: str = "") -> Cells | None:
+    """The cells of a workbook or a Parquet file; None for anything else."""
+    if excel.recognises(raw):
+        return excel.read_workbook(name, raw, sheet, how_to_choose or f"{name}#NAME")
+    return frames.read_parquet(name, raw) if frames.is_parquet(raw) else None
 
 
 def read_sheet(source: Any, raw: bytes | None = None) -> pd.DataFrame:
@@ -33,12 +41,7 @@ def read_sheet(source: Any, raw: bytes | None = None) -> pd.DataFrame:
     else:
         path, sheet = split_sheet_name(source)
         name, raw = name_of(path), read_bytes(path) if raw is None else raw
-        if excel.recognises(raw):
-            cells = excel.read_workbook(name, raw, sheet, f"{name}#NAME")
-        elif frames.is_parquet(raw):
-            cells = frames.read_parquet(name, raw)
-        else:
-            cells = read_cells(name, as_text(name, raw))
+        cells = typed_cells(name, raw, sheet) or read_cells(name, as_text(name, raw))
     layout = find_layout(cells, short_rows=True, header=True)
     layout.names = made_distinct(layout.names)
     return layout.as_text(np.arange(len(layout.names)))
@@ -81,9 +84,7 @@ def read_names(source: str | Path | Iterable[str] | None) -> list[str]:
     if isinstance(source, str) and "://" not in source and not _is_file(path):
         return [name.strip() for name in source.split(",") if name.strip()]
     name, raw = name_of(path), read_bytes(path)
-    if excel.recognises(raw):
-        cells = excel.read_workbook(name, raw, sheet, f"{name}#NAME")
-    else:
+    if (cells := typed_cells(name, raw, sheet)) is None:
         text = as_text(name, raw)
         cells = read_cells(name, text, next((d for d in "\t;," if d.encode() in text), ","))
     return [name for name in cells.text(np.arange(len(cells.widths)), 0).tolist() if name]

@@ -10,11 +10,11 @@ import numpy as np
 
 from evoray.errors import InputError, ObjectiveError
 from evoray.search.ask_tell import Candidate, Search
-from evoray.search.spaces import as_space
 from evoray.searchers.auto import Auto
 from evoray.searchers.nsga2 import survivors
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
+from evoray.spaces.mixed import as_space
 
 ELITE = 50
 """A new search starts from this many of the best points so far."""

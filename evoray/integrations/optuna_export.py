@@ -16,12 +16,8 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 
 from evoray.errors import InputError
-from evoray.search.base import Space
-from evoray.search.loading import load_run
-from evoray.search.parameters import Choice, Integer, Real
-from evoray.search.result import Result
-from evoray.search.spaces import Box, Mixed
-from evoray.search.subsets import Subset
+from evoray.search.result import Result, load_run
+from evoray.spaces import Box, Choice, Integer, Mixed, Real, Space, Subset
 from evoray.storage.plain import plain
 
 PLAIN_CHOICES = (type(None), bool, int, float, str)

@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 from evoray.integrations.feed import Outcome
 
 
-class Judge:
+class TrialLosses:
     """Turns trials into losses.
 
     A pruned trial counts as worse than every completed one so far, and among pruned trials, the

@@ -12,8 +12,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from evoray.errors import check_count
 from evoray.integrations.feed import Outcome, TrialFeed, searcher_for
-from evoray.integrations.optuna_genes import Gene, random_number, space_of, value_of
-from evoray.integrations.optuna_outcomes import Judge
+from evoray.integrations.optuna_outcomes import TrialLosses
+from evoray.integrations.optuna_parameters import Parameter, random_number, space_of, value_of
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
 
@@ -33,7 +33,7 @@ class OptunaSampler(BaseSampler):
         self, searcher: str | Searcher = "auto", budget: int = 100, seed: int | None = None
     ) -> None:
         resolve(searcher)
-        seed = None if seed is None else check_count("seed", seed, minimum=0)
+        seed = None if seed is None else check_count("seed", seed, 0)
         self.__setstate__((searcher, check_count("budget", budget), np.random.SeedSequence(seed)))
 
     # A copy picks the search up from the study's trials.
@@ -87,8 +87,8 @@ class _StudySearch:
         self._objectives = len(study.directions)
         self._searcher = searcher_for(searcher, self._objectives)
         self._budget, self._rng = budget, rng
-        self._judge = Judge(study.directions)
-        self._genes: dict[str, Gene] = {}
+        self._losses = TrialLosses(study.directions)
+        self._parameters: dict[str, Parameter] = {}
         self._constrained = False
         self._feed: TrialFeed | None = None
         self._running: dict[int, tuple[Point, TrialFeed | None]] = {}
@@ -101,7 +101,7 @@ class _StudySearch:
             self._running[trial.number] = self._choose(trial)
         point, _ = self._running[trial.number]
         if name in point:
-            return self._genes[name].value(point[name], distribution)
+            return self._parameters[name].value(point[name], distribution)
         return value_of(random_number(space_of(distribution), self._rng), distribution)
 
     def finish(self, trial: FrozenTrial, state: TrialState, values: Any) -> None:
@@ -109,11 +109,11 @@ class _StudySearch:
         point = dict(proposed)
         for name, distribution in trial.distributions.items():
             self._learn(name, distribution)
-            if name in self._genes and name not in proposed:
-                point[name] = self._genes[name].number(trial.params[name], distribution)
+            if name in self._parameters and name not in proposed:
+                point[name] = self._parameters[name].number(trial.params[name], distribution)
         if trial.constraints and not self._constrained:
             self._constrained, self._feed = True, None
-        outcome = self._judge.outcome(trial, state, values)
+        outcome = self._losses.outcome(trial, state, values)
         self.finished[trial.number] = point, outcome
         if self._feed is None:
             return
@@ -125,8 +125,8 @@ class _StudySearch:
                 self._feed.restart()
 
     def _learn(self, name: str, distribution: BaseDistribution) -> None:
-        if name not in self._genes and not distribution.single():
-            self._genes[name], self._feed = Gene(distribution), None
+        if name not in self._parameters and not distribution.single():
+            self._parameters[name], self._feed = Parameter(distribution), None
 
     def _catch_up(self, study: Study, trial: FrozenTrial) -> None:
         """Take in the trials that finished earlier or in other processes."""
@@ -137,10 +137,10 @@ class _StudySearch:
 
     def _choose(self, trial: FrozenTrial) -> tuple[Point, TrialFeed | None]:
         # The first trial shows what the space is, and an enqueued one has its own values.
-        if _is_enqueued(trial) or not self._genes or not (self.finished or self._running):
+        if _is_enqueued(trial) or not self._parameters or not (self.finished or self._running):
             return {}, None
         if self._feed is None:
-            space = {name: gene.space for name, gene in self._genes.items()}
+            space = {name: parameter.space for name, parameter in self._parameters.items()}
             seed = int(self._rng.integers(2**63))
             self._feed = TrialFeed(
                 space, self._searcher, self._budget, seed, self._objectives, self._constrained
@@ -152,9 +152,9 @@ class _StudySearch:
 
     def _whole(self, point: Point) -> Point:
         """A parameter that a trial never asked for might have had any value."""
-        for name, gene in self._genes.items():
+        for name, parameter in self._parameters.items():
             if name not in point:
-                point[name] = random_number(gene.space, self._rng)
+                point[name] = random_number(parameter.space, self._rng)
         return point
 
 

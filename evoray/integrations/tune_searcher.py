@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from evoray.errors import InputError, StorageError, check_count, import_extra
+from evoray.errors import InputError, check_count, import_extra
 from evoray.integrations.feed import Outcome, TrialFeed
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
+from evoray.storage.files import require_format
 
 tune: Any = import_extra("ray.tune", "tune")
 
@@ -47,7 +48,7 @@ class TuneSearcher(tune.search.Searcher):
         # Tune takes an attribute named `searcher` for a wrapped Tune searcher.
         self._method, self._config = searcher, space
         self._budget = None if budget is None else check_count("budget", budget)
-        seed = None if seed is None else check_count("seed", seed, minimum=0)
+        seed = None if seed is None else check_count("seed", seed, 0)
         self._seed: Any = np.random.SeedSequence(seed).entropy
         self._events: list[list[Any]] = []
         self._live: tuple[TuneSpace, TrialFeed] | None = None
@@ -91,8 +92,7 @@ class TuneSearcher(tune.search.Searcher):
 
     def restore(self, checkpoint_path: str) -> None:
         state = json.loads(Path(checkpoint_path).read_bytes())
-        if state["format"] > FORMAT:
-            raise StorageError(f"{checkpoint_path} was written by a later evoray; upgrade it")
+        require_format(checkpoint_path, state["format"], FORMAT)
         self._seed, self._budget, self._events = state["seed"], state["budget"], state["events"]
         self._live = None
 

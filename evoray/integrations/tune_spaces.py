@@ -10,9 +10,7 @@ from scipy import stats
 
 from evoray.errors import InputError
 from evoray.models.tuning.axes import Axis, listed, own, quantiles
-from evoray.search.base import Space
-from evoray.search.parameters import Integer, Real
-from evoray.search.spaces import Mixed
+from evoray.spaces import Integer, Mixed, Real, Space
 
 
 class TuneSpace:

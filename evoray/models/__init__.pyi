@@ -2,9 +2,9 @@ from .baselines import BaselineClassifier as BaselineClassifier
 from .boosting.parallel import ParallelXGBClassifier as ParallelXGBClassifier
 from .clustering.hybrid import HybridSVMClassifier as HybridSVMClassifier
 from .clustering.markov import MarkovClustering as MarkovClustering
-from .networks.epnet import EPNetClassifier as EPNetClassifier
-from .networks.mongoose import MongooseNetClassifier as MongooseNetClassifier
-from .networks.shrinkage import ShrinkageAutoencoderClassifier as ShrinkageAutoencoderClassifier
+from .neural.epnet import EPNetClassifier as EPNetClassifier
+from .neural.mongoose import MongooseNetClassifier as MongooseNetClassifier
+from .neural.shrinkage import ShrinkageAutoencoderClassifier as ShrinkageAutoencoderClassifier
 from .preprocessing.expression import ExpressionScaler as ExpressionScaler
 from .preprocessing.ppca import PPCA as PPCA
 from .preprocessing.wiener import WienerFilter as WienerFilter

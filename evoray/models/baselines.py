@@ -1,10 +1,12 @@
 """Plain classifiers that work from raw values, to hold the other models against."""
 
+import warnings
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -12,16 +14,16 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 
-from evoray.datasets.covariates import covariate_columns
-from evoray.errors import InputError
-from evoray.models.base import GapsMixin
-from evoray.models.preprocessing.expression import fit_scaler
+from evoray.errors import check_choice
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import draw_seed
+from evoray.models.clustering.components import principal_axes
+from evoray.models.preprocessing.expression import RawValuesMixin
 from evoray.models.preprocessing.screening import screen_genes
 from evoray.models.prevalence import BalancedClassifier, shares
-from evoray.models.validation import check_features, check_training, draw_seed
 
-# Thousands of noisy genes would drown the first two, and only slow the third.
-SCREENED_GENES = {"knn": 100, "naive-bayes": 100, "elastic-net": 1000}
+L1_PATH_CANDIDATES = 1000
+ALL_GENES = "all genes, logistic regression"
 
 
 def _svm(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
@@ -60,29 +62,75 @@ def _elastic_net(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
     return model.set_params(random_state=seed).fit(values, codes)
 
 
-BASELINES: dict[str, Callable[[np.ndarray, np.ndarray, int], Any]] = {
-    "svm": _svm,
-    "knn": _knn,
-    "naive-bayes": _naive_bayes,
-    "xgboost": _xgboost,
-    "random-forest": _random_forest,
-    "elastic-net": _elastic_net,
+def _logistic(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
+    model = LogisticRegression(class_weight="balanced", max_iter=2000)
+    if values.shape[1] <= len(values):
+        return model.fit(values, codes)
+    # A rotation leaves an L2 model as it is, and takes a column a sample in place of one a gene.
+    axes = principal_axes(values, len(values))
+    model.fit(values @ axes.T, codes)
+    model.coef_, model.n_features_in_ = model.coef_ @ axes, values.shape[1]
+    return model
+
+
+def l1_path_genes(values: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
+    """Relax the L1 penalty of logistic regressions, one a class, until `size` genes are in."""
+    screened = screen_genes(values, codes, max(L1_PATH_CANDIDATES, size))
+    values = values[:, screened]
+    targets = [codes == label for label in (np.unique(codes) if codes.max() > 1 else [1])]
+    model = LogisticRegression(
+        l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, random_state=0
+    )
+    # With standardised values no gene enters before C reaches 2 / samples.
+    for strength in np.geomspace(2.5, 2500, 32) / len(codes):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fits = [model.set_params(C=strength).fit(values, each).coef_[0] for each in targets]
+        weights = np.linalg.norm(fits, axis=0)
+        if np.count_nonzero(weights) >= min(size, len(weights)):
+            break
+    return screened[np.argsort(-weights)[: np.clip(np.count_nonzero(weights), 1, size)]]
+
+
+class Baseline(NamedTuple):
+    """A way to pick genes and a classifier of them, both on standardised values."""
+
+    train: Callable[[np.ndarray, np.ndarray, int], Any]
+    genes: Callable[[int], int | None] = lambda panel_size: None
+    """How many to pick; None is all."""
+    pick: Callable[..., np.ndarray] = screen_genes
+
+    def fit(self, values: np.ndarray, codes: np.ndarray, size: int, seed: int) -> tuple[Any, Any]:
+        columns = self.pick(values, codes, self.genes(size))
+        return columns, self.train(values[:, columns], codes, seed)
+
+
+# Thousands of noisy genes would drown k-NN and naive Bayes, and only slow the elastic net.
+BASELINES = {
+    "svm": Baseline(_svm),
+    "knn": Baseline(_knn, lambda _: 100),
+    "naive-bayes": Baseline(_naive_bayes, lambda _: 100),
+    "xgboost": Baseline(_xgboost),
+    "random-forest": Baseline(_random_forest),
+    "elastic-net": Baseline(_elastic_net, lambda _: 1000),
+}
+PANEL_BASELINES = {
+    "L1 path, logistic regression": Baseline(_logistic, lambda size: size, l1_path_genes),
+    "top genes by t-test, logistic regression": Baseline(_logistic, lambda size: size),
+    ALL_GENES: Baseline(_logistic),
 }
 
 
-class BaselineClassifier(GapsMixin, BalancedClassifier):
+@parameters_as_fields
+class BaselineClassifier(RawValuesMixin, BalancedClassifier):
     """`ExpressionScaler`, then an untuned standard classifier, class-balanced where it can be.
 
     `method` is "svm" (linear), "knn", "naive-bayes", "xgboost", "random-forest" or "elastic-net".
     By t-test, k-NN and naive Bayes take the 100 strongest genes and the elastic net 1,000.
     """
 
-    def __init__(
-        self, method: str = "svm", scale: str = "auto", random_state: int | None = 0
-    ) -> None:
-        self.method = method
-        self.scale = scale
-        self.random_state = random_state
+    method: str = "svm"
+    scale: str = "auto"
+    random_state: int | None = 0
 
     @property
     def weighs_equally(self) -> bool:  # type: ignore[override]
@@ -90,19 +138,15 @@ class BaselineClassifier(GapsMixin, BalancedClassifier):
         return self.method in ("naive-bayes", "elastic-net")
 
     def fit(self, X: Any, y: Any) -> Self:
-        if self.method not in BASELINES:
-            raise InputError(f"method must be one of {', '.join(BASELINES)}, not {self.method!r}")
-        values, self.classes_, codes = check_training(self, X, y, smallest=1)
-        self.scaler_, values = fit_scaler(values, self.scale, covariate_columns(X))
-        self.support_ = screen_genes(values, codes, SCREENED_GENES.get(self.method))
+        baseline = BASELINES[check_choice("method", self.method, BASELINES)]
+        values, codes = self._fit_scaler(X, y)
         self.prevalence_ = shares(codes) if self.weighs_equally else None
-        fit = BASELINES[self.method]
-        self.model_ = fit(values[:, self.support_], codes, draw_seed(self.random_state))
+        self.support_, self.model_ = baseline.fit(values, codes, 0, draw_seed(self.random_state))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         if self.method == "svm":
-            values = self._prepare(X)
+            values = self._scaled(X)
             return self.classes_[self.model_.predict(values)]
         return super().predict(X)
 
@@ -111,7 +155,7 @@ class BaselineClassifier(GapsMixin, BalancedClassifier):
         return super().predict_proba(X)
 
     def _even_proba(self, X: Any) -> np.ndarray:
-        values = self._prepare(X)
+        values = self._scaled(X)
         if self.method == "xgboost":
             from evoray.models.boosting.level import probabilities
 
@@ -120,9 +164,5 @@ class BaselineClassifier(GapsMixin, BalancedClassifier):
 
     @available_if(lambda self: self.method == "svm")
     def decision_function(self, X: Any) -> np.ndarray:
-        values = self._prepare(X)
+        values = self._scaled(X)
         return self.model_.decision_function(values)
-
-    def _prepare(self, X: Any) -> np.ndarray:
-        values = check_features(self, X, fitting=False)
-        return self.scaler_.transform_columns(values, self.support_)

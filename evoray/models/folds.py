@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
-from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from evoray.datasets.names import listed
 from evoray.errors import InputError, check_count
-from evoray.models.validation import draw_seed
+from evoray.models.checks import draw_seed
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -69,6 +68,11 @@ def inner_folds(
     return assign_folds(y, groups, filled, seed=seed)[0]
 
 
+def is_search(model: Any) -> bool:
+    """Whether it tunes an inner `estimator`, as GridSearchCV does."""
+    return hasattr(model, "refit") and hasattr(model, "estimator")
+
+
 def fit_with_groups(
     model: BaseEstimator, X: Any, y: np.ndarray, groups: np.ndarray | None, **params: Any
 ) -> Any:
@@ -86,7 +90,7 @@ def _route_groups(
             if hasattr(step, "fit")
             for key in _route_groups(step, y, groups, sees_all_rows)
         }
-    searches = isinstance(model, BaseSearchCV)
+    searches = is_search(model)
     if sees_all_rows and (searches or type(model).__module__.startswith("sklearn.")):
         # These kinds of `cv` pay no heed to groups.
         cv = getattr(model, "cv", "absent")

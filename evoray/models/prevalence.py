@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from evoray.models.base import ScoringClassifier
+from evoray.models.folds import is_search
 
 
 def reweighted(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -45,7 +46,7 @@ def balanced_part(model: Any) -> BalancedClassifier | None:
     """The last step of a pipeline or a search, if it weighs the classes equally."""
     if isinstance(model, Pipeline):
         return balanced_part(model[-1])
-    if hasattr(model, "refit") and hasattr(model, "estimator"):
+    if is_search(model):
         return balanced_part(getattr(model, "best_estimator_", model.estimator))
     return model if isinstance(model, BalancedClassifier) and model.weighs_equally else None
 

@@ -4,7 +4,7 @@ from evoray._version import __version__
 from evoray.reports import evaluation_page as shared
 from evoray.reports.classification_plots import plot_accuracy
 from evoray.reports.page import Page, Plot, Section, Table, counted
-from evoray.studies.classification_result import Classification
+from evoray.studies.validation.classification_result import Classification
 
 
 def classification_page(study: Classification) -> Page:

@@ -23,9 +23,9 @@ from evoray.reports.figures import (
 )
 
 if TYPE_CHECKING:
-    from evoray.studies.classification_result import Classification
-    from evoray.studies.evaluation_result import Evaluation
-    from evoray.studies.panel_result import PanelStudy
+    from evoray.studies.panels.result import PanelStudy
+    from evoray.studies.validation.classification_result import Classification
+    from evoray.studies.validation.evaluation_result import Evaluation
 
 FEW_CLASSES = 7
 """With more classes than this, a plot takes the page's whole width."""

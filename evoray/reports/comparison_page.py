@@ -2,8 +2,8 @@
 
 from evoray.reports.comparison_plots import plot_anytime, plot_critical_difference, plot_ecdf
 from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
-from evoray.studies import bias
-from evoray.studies.comparison_result import Comparison
+from evoray.studies.comparison import bias
+from evoray.studies.comparison.result import Comparison
 
 MAX_PLOTTED_PROBLEMS = 48
 

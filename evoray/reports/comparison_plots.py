@@ -26,7 +26,7 @@ from evoray.reports.figures import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evoray.studies.comparison_result import Comparison
+    from evoray.studies.comparison.result import Comparison
 
 LEGEND_COLUMNS = 4
 

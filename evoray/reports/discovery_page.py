@@ -6,7 +6,7 @@ from evoray._version import __version__
 from evoray.reports.classification_plots import MAX_LABELLED, plot_counts
 from evoray.reports.discovery_plots import plot_cluster_sizes, plot_clusters
 from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
-from evoray.studies.discovery_result import Discovery
+from evoray.studies.discovery.result import Discovery
 
 SCORES = {
     "purity": "purity",

@@ -20,7 +20,7 @@ from evoray.reports.figures import (
 )
 
 if TYPE_CHECKING:
-    from evoray.studies.discovery_result import Discovery
+    from evoray.studies.discovery.result import Discovery
 
 
 @styled

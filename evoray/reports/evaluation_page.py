@@ -6,7 +6,7 @@ from evoray._version import __version__
 from evoray.reports.classification_plots import plot_accuracy, plot_confusion, plot_roc
 from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
 from evoray.reports.panel_plots import plot_gene_frequencies
-from evoray.studies.evaluation_result import Evaluation
+from evoray.studies.validation.evaluation_result import Evaluation
 
 BALANCED_ACCURACY = (
     "Balanced accuracy is the share of each class that is called correctly, averaged over the "

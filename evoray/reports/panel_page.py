@@ -11,7 +11,7 @@ from evoray.reports.panel_plots import (
     plot_panel_sizes,
     plot_permutation_test,
 )
-from evoray.studies.panel_result import PanelStudy
+from evoray.studies.panels.result import PanelStudy
 
 
 def panel_page(study: PanelStudy) -> Page:

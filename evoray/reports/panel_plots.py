@@ -24,8 +24,8 @@ from evoray.reports.figures import (
 )
 
 if TYPE_CHECKING:
-    from evoray.studies.evaluation_result import Evaluation
-    from evoray.studies.panel_result import PanelStudy
+    from evoray.studies.panels.result import PanelStudy
+    from evoray.studies.validation.evaluation_result import Evaluation
 
 COLOUR_RANGE = 2.5
 

@@ -4,8 +4,8 @@ from evoray._version import __version__
 from evoray.reports import search_plots as plots
 from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
 from evoray.reports.tables import display
+from evoray.search.digest import SearchDigest
 from evoray.search.result import Result
-from evoray.studies.search_digest import SearchDigest
 
 MAX_HISTORY_CELLS = 200_000
 ENDINGS = {

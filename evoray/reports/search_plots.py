@@ -25,8 +25,8 @@ from evoray.reports.figures import (
     styled,
 )
 from evoray.reports.tables import display
+from evoray.search.digest import SearchDigest
 from evoray.search.result import Result
-from evoray.studies.search_digest import SearchDigest
 
 MAX_PARAMETERS, MAX_OPTIONS, MAX_FRONT_POINTS = 9, 8, 5000
 # Thousands of dots are far smaller as pixels than as shapes.

@@ -1,35 +1,37 @@
 """From a run folder or a result to report.html and its tables."""
 
 import os
-from importlib import import_module
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from evoray.errors import InputError
+from evoray.reports.classification_page import classification_page
+from evoray.reports.comparison_page import comparison_page
+from evoray.reports.discovery_page import discovery_page
+from evoray.reports.evaluation_page import evaluation_page
 from evoray.reports.page import Page
+from evoray.reports.panel_page import panel_page
+from evoray.reports.search_page import search_page
+from evoray.search.result import Result
 from evoray.storage import RunFolder
-from evoray.storage.files import Files
+from evoray.storage.files import Files, Location
+from evoray.storage.kinds import RunResult
+from evoray.studies.comparison.result import Comparison
+from evoray.studies.discovery.result import Discovery
+from evoray.studies.panels.result import PanelStudy
+from evoray.studies.validation.classification_result import Classification
+from evoray.studies.validation.evaluation_result import Evaluation
 
-Location = str | os.PathLike[str]
 TABLE_LIST = ".report-tables"
 
 
-class _Kind(NamedTuple):
-    """Names, not imports: a search's report should not wait for scikit-learn."""
-
-    result_class: str
-    loader: str
-    page: str
-
-
-KINDS = {
-    "search": _Kind("Result", "search.loading.load_run", "search_page"),
-    "compare": _Kind("Comparison", "studies.comparison_records.load_comparison", "comparison_page"),
-    "evaluate": _Kind("Evaluation", "studies.evaluation_result.load_evaluation", "evaluation_page"),
-    "select": _Kind("PanelStudy", "studies.panel_result.load_panel_study", "panel_page"),
-    "classify": _Kind(
-        "Classification", "studies.classification_result.load_classification", "classification_page"
-    ),
-    "discover": _Kind("Discovery", "studies.discovery_result.load_discovery", "discovery_page"),
+PAGES: dict[type[RunResult], Callable[[Any], Page]] = {
+    Result: search_page,
+    Comparison: comparison_page,
+    Evaluation: evaluation_page,
+    PanelStudy: panel_page,
+    Classification: classification_page,
+    Discovery: discovery_page,
 }
 
 
@@ -65,12 +67,10 @@ def to_html(run: Any) -> str:
 
 def _page(run: Any) -> Page:
     if isinstance(run, str | os.PathLike):
-        kind = RunFolder.read(run).kind
-        if kind not in KINDS:
+        kind = RunFolder(run).kind
+        if not (known := [result for result in PAGES if result.kind == kind]):
             raise InputError(f"there is no report for a run of {kind}")
-        module, _, loader = KINDS[kind].loader.rpartition(".")
-        run = getattr(import_module(f"evoray.{module}"), loader)(run)
-    for known in KINDS.values():
-        if type(run).__name__ == known.result_class:
-            return getattr(import_module(f"evoray.reports.{known.page}"), known.page)(run)
-    raise InputError(f"a report needs a run's folder or result, not a {type(run).__name__}")
+        run = known[0].load(run)
+    if type(run) not in PAGES:
+        raise InputError(f"a report needs a run's folder or result, not a {type(run).__name__}")
+    return PAGES[type(run)](run)

@@ -1,1 +1,1 @@
-"""Spaces, the ask/tell loop, budget, cache, replay and results."""
+"""The loop: budget, cache, objective, outcomes, history and result."""

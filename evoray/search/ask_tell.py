@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoray.errors import InputError, ObjectiveError, check_count
+from evoray.search.choice_guard import ChoiceGuard
 from evoray.search.engine import Engine
-from evoray.search.options import OptionGuard
 from evoray.search.outcomes import VIOLATION
 from evoray.search.result import Result
 from evoray.search.settings import Settings
@@ -44,19 +44,11 @@ class Search:
         start: Any = None,
         constrained: bool = False,
     ) -> None:
-        self._settings = Settings.checked(
-            space,
-            searcher,
-            budget,
-            seed,
-            maximize=maximize,
-            populations=populations,
-            noisy=noisy,
-            start=start,
-            constrained=constrained,
+        self._settings = Settings(
+            space, searcher, budget, seed, maximize, populations, noisy, start, constrained
         )
         self._engine = Engine(self._settings)
-        self._options = OptionGuard(self._settings.space)
+        self._options = ChoiceGuard(self._settings.space)
         self._unasked: deque[Candidate] = deque()
         self._untold: set[int] = set()
         self._advance()

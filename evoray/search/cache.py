@@ -6,7 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from evoray.search.base import Space, row_keys
+from evoray.spaces import Space
+from evoray.spaces.base import row_keys
 
 LEFTOVER_BATCH = 256
 

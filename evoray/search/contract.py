@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from evoray.search.optimize import minimize
-from evoray.search.parameters import Choice, Integer, Real
 from evoray.search.result import Result
-from evoray.search.spaces import Box
-from evoray.search.subsets import Subset
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
+from evoray.spaces import Box, Choice, Integer, Real, Subset
 from evoray.storage.fingerprints import fingerprint, label
 
 BOX = Box([1.0, 1.0, -3.0], [5.0, 10.0, 3.0])

@@ -15,8 +15,8 @@ from evoray.search.engine import Batch, Engine
 from evoray.search.failures import Streak, require_usable_answers
 from evoray.search.finals import FINALS_SHARE, early_reserve
 from evoray.search.outcomes import CRASHED, TIMEOUT, Outcomes
-from evoray.search.recording import Recording
 from evoray.search.result import Result
+from evoray.search.resume.recording import Recording
 from evoray.search.workdirs import with_error_output
 from evoray.searchers.auto import Auto
 
@@ -155,7 +155,7 @@ class Driver:
             remedy = (
                 f"searcher=Auto(batch={min(workers, 256)}) would widen its steps"
                 if isinstance(settings.searcher, Auto)
-                else f"populations={wanted} would fill them, as would a larger population"
+                else f"`populations={wanted}` would fill them, as would a larger population"
             )
             log.warning(
                 f"evoray: this search keeps {share:.0%} of {workers} workers busy; {remedy}"

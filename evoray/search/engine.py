@@ -20,7 +20,7 @@ from evoray.search.outcomes import OK, STATUS, VIOLATION
 from evoray.search.population import Population
 from evoray.search.result import Result
 from evoray.search.settings import Settings
-from evoray.searchers.protocol import Meter
+from evoray.searchers.protocol import PopulationState
 
 MOST_STARTS = 100
 
@@ -68,7 +68,7 @@ class Engine:
             self._cache.add(self._start)
         seeds = np.random.SeedSequence([settings.seed, self._adopted])
         self._ready = deque(
-            Population(settings.searcher, space, seed, self._meter(number), self._start)
+            Population(settings.searcher, space, seed, self._state(number), self._start)
             for number, seed in enumerate(seeds.spawn(settings.populations))
         )
         self._lost: list[Population] = []
@@ -76,9 +76,11 @@ class Engine:
         rng = np.random.default_rng(seeds.spawn(1)[0])
         self._scouts, self._leftovers = scouts(self.history, rng), self._cache.leftovers(rng)
 
-    def _meter(self, number: int) -> Meter:
+    def _state(self, number: int) -> PopulationState:
         settings = self.settings
-        return Meter(1, constrained=settings.constrained, noisy=settings.noisy, population=number)
+        return PopulationState(
+            1, constrained=settings.constrained, noisy=settings.noisy, population=number
+        )
 
     def _searchable(self, budget: int) -> int:
         return budget - reserve_for(budget) if self.settings.has_finals else budget
@@ -111,7 +113,7 @@ class Engine:
             self._ready.append(self._lost.pop(0).restarted(self._leaders()))
         while self._ready and self._may_search():
             population = self._ready.popleft()
-            population.meter.budget = self._share_of_budget()
+            population.state.budget = self._share_of_budget()
             batches.append(self._admit(population, population.propose()))
         if not self._flights and not self.stopped:
             batches = self._stand_in() or self._finish()
@@ -187,9 +189,9 @@ class Engine:
             losses = history.losses(ids, signed)
             if not self.settings.multi_objective:
                 signed, losses = signed[:, 0], losses[:, 0]
-            population.losses, population.meter.values = losses, signed
+            population.losses, population.state.values = losses, signed
             if history.constrained:
-                population.meter.violations = history.table[ids, VIOLATION].copy()
+                population.state.violations = history.table[ids, VIOLATION].copy()
             self._ready.append(population)
         return True
 

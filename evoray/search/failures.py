@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoray.errors import ObjectiveError
-from evoray.search.base import Space
 from evoray.search.history import History
 from evoray.search.outcomes import OK, STATUS
 from evoray.search.values import WRONG_COUNT, WRONG_TYPE
+from evoray.spaces import Space
 
 SCOUT_ROUNDS, SCOUTS_A_ROUND = 4, 20
 BUG = re.compile(

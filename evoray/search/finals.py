@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evoray.search.base import row_keys
 from evoray.search.history import History
+from evoray.spaces.base import row_keys
 
 MAX_FINALISTS = 10
 MAX_RESERVE = 1000

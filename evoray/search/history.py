@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evoray.search.base import Space
 from evoray.search.outcomes import FAILED, ID, OK, STATUS, VALUES, VIOLATION, Outcomes, with_width
 from evoray.search.points import PointLog
+from evoray.spaces import Space
 
 INFEASIBLE = 1000.0
 """Above asinh of every float, so every infeasible loss is above every feasible one."""

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from evoray.errors import InputError, ObjectiveError
-from evoray.search.options import OptionGuard
+from evoray.search.choice_guard import ChoiceGuard
 from evoray.search.outcomes import SECONDS, VIOLATION, Outcomes
 from evoray.search.settings import Settings
 from evoray.search.values import as_outcomes, as_row
@@ -47,7 +47,7 @@ class Objective:
         self.rows = VECTOR_ROWS if vectorized is True else int(vectorized) or None
         self.takes_seed = _wants(function, "seed")
         self.takes_workdir = _wants(function, "workdir")
-        self._options = OptionGuard(settings.space)
+        self._options = ChoiceGuard(settings.space)
         self._seed_offset = np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)
         if self.takes_workdir and self.rows:
             raise InputError("a vectorised objective cannot take a workdir")

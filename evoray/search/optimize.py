@@ -1,11 +1,9 @@
 """`minimize` and `maximize`: check the arguments, then wire the loop together."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, TypedDict, Unpack
@@ -19,11 +17,13 @@ from evoray.progress import log
 from evoray.search.driver import Driver, Watch, evaluate_apart
 from evoray.search.engine import Engine
 from evoray.search.objective import Objective
-from evoray.search.recording import Diverged, Recording
 from evoray.search.result import Result
+from evoray.search.resume.recording import Diverged, Recording
 from evoray.search.settings import Settings
 from evoray.search.workdirs import salvage
 from evoray.searchers.protocol import Searcher
+from evoray.storage.files import Location
+from evoray.storage.folder import RunFolder
 
 
 class Options(TypedDict, total=False):
@@ -39,7 +39,7 @@ class Options(TypedDict, total=False):
     resources: Mapping[str, float] | None
     populations: int
     evaluation_timeout: float | None
-    run_dir: str | os.PathLike[str] | None
+    run_dir: Location | None
     keep: str | Sequence[str]
     accept_edits: bool
     accept_data: bool
@@ -101,20 +101,15 @@ def _search(
 ) -> Result:
     _check(options)
     constraints, keep = _listed(options.get("constraints")), _listed(options.get("keep"))
-    settings = Settings.checked(
-        space,
-        searcher,
-        budget,
-        seed,
-        maximize=maximize,
-        populations=options.get("populations", 1),
-        noisy=options.get("noisy", False),
-        start=options.get("start"),
-        constrained=bool(constraints),
-    )
     run_dir = options.get("run_dir")
-    if seed is None and run_dir is not None:
-        settings = replace(settings, seed=Recording.stored_seed(run_dir, settings.seed))
+    if seed is None and run_dir is not None and RunFolder.holds_run(run_dir):
+        seed = RunFolder(run_dir).settings.get("seed")
+    given: Any = {
+        name: options[name] for name in ("populations", "noisy", "start") if name in options
+    }
+    settings = Settings(
+        space, searcher, budget, seed, maximize, **given, constrained=bool(constraints)
+    )
     objective = Objective(function, settings, options.get("vectorized", False), constraints, keep)
     watch = Watch(
         options.get("stop_at"),

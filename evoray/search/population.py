@@ -6,8 +6,8 @@ import numpy as np
 
 from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError
-from evoray.search.base import Space
-from evoray.searchers.protocol import STALE_BATCHES, Meter, Proposals, Searcher, Task
+from evoray.searchers.protocol import STALE_BATCHES, PopulationState, Proposals, Searcher, Task
+from evoray.spaces import Space
 
 FRUITLESS_POINTS = 20_000
 """A population gives up once this many points in a row, over several restarts, were all cached."""
@@ -20,10 +20,10 @@ class Population:
         searcher: Searcher,
         space: Space,
         seed: np.random.SeedSequence,
-        meter: Meter,
+        state: PopulationState,
         start: np.ndarray | None,
     ) -> None:
-        self.searcher, self.space, self.meter = searcher, space, meter
+        self.searcher, self.space, self.state = searcher, space, state
         self.losses: np.ndarray | None = None
         self._seed, self._start = seed, start
         self._proposals: Proposals | None = None
@@ -36,7 +36,7 @@ class Population:
         )
 
     def restarted(self, start: np.ndarray) -> "Population":
-        return Population(self.searcher, self.space, self._seed, self.meter, start)
+        return Population(self.searcher, self.space, self._seed, self.state, start)
 
     def propose(self) -> np.ndarray:
         """The next batch, clipped to the cube, given the `losses` of the last."""
@@ -58,7 +58,7 @@ class Population:
 
     def _restart(self) -> np.ndarray:
         rng = np.random.default_rng(self._seed.spawn(1)[0])
-        task, self._start = Task(self.space, rng, self.meter, self._start), None
+        task, self._start = Task(self.space, rng, self.state, self._start), None
         self._stale_batches = 0
         self._stale_restarts += 1
         self._proposals = self.searcher.run(task)
@@ -67,7 +67,7 @@ class Population:
         return self._checked(next(self._proposals, None))
 
     def account(self, proposed: int, new: int) -> None:
-        self.meter.used += new
+        self.state.used += new
         if new:
             self._stale_batches = self._stale_points = self._stale_restarts = 0
         else:

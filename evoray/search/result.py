@@ -2,24 +2,29 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from evoray.search.base import row_keys
 from evoray.search.history import History
 from evoray.search.outcomes import FINISHED, OK, SECONDS, STATUS, STATUSES, VALUES, VIOLATION
+from evoray.search.resume.loading import read_history
+from evoray.spaces.base import row_keys
+from evoray.storage.folder import RunFolder
+from evoray.storage.kinds import RunResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Result:
+class Result(RunResult):
     """A search as it stood when this was made.
 
     `stopped` is "budget", "exhausted" (nothing new to try), "stop_at", "max_time", "callback",
     "failing" (the objective broke down), "interrupted" or "running".
     """
+
+    kind = "search"
 
     def __init__(
         self,
@@ -41,6 +46,15 @@ class Result:
         self._best = int(self._repeats[0]) if len(self._repeats) else history.best
         is_lucky = noisy and self._table.shape[1] == VALUES + 1 and not len(self._repeats)
         self._unconfirmed = is_lucky and stopped == "interrupted"
+
+    @classmethod
+    def _read(cls, run: RunFolder, **others: Any) -> Self:
+        (history, stop), settings = read_history(run), run.settings
+        ending = stop["reason"], stop.get("confirmed_from")
+        return cls(history, settings["searcher"], settings["seed"], *ending, settings["noisy"])
+
+    def _write(self, run: RunFolder, *left_out: str) -> None:
+        """Its journal already holds everything."""
 
     def _ok(self, first: int = 0) -> np.ndarray:
         return self._table[first:, STATUS] == OK
@@ -191,3 +205,6 @@ class Result:
     def __repr__(self) -> str:
         shown = (item for item in self.summary().items() if not item[0].startswith("front"))
         return f"Result({', '.join(f'{name}={value!r}' for name, value in shown)})"
+
+
+load_run = Result.load

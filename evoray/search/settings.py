@@ -8,26 +8,35 @@ from typing import Any
 import numpy as np
 
 from evoray.errors import InputError, check_count
-from evoray.search.base import Space
-from evoray.search.spaces import as_space
-from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
+from evoray.spaces import Space
+from evoray.spaces.mixed import as_space
 
 MAX_POPULATIONS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
-    space: Space
-    searcher: Searcher
-    budget: int
-    seed: int
-    maximize: bool
-    populations: int
-    noisy: bool
-    constrained: bool
-    start: np.ndarray
-    """The starting points, as rows of the space's numbers."""
+    """Takes `minimize`'s arguments, and holds them checked."""
+
+    space: Any
+    searcher: Any
+    budget: Any
+    seed: Any
+    maximize: bool = False
+    populations: int = 1
+    noisy: bool = False
+    start: Any = None
+    """The starting points; once checked, as rows of the space's numbers."""
+    constrained: bool = False
+
+    def __post_init__(self) -> None:
+        space = as_space(self.space)
+        self.populations = check_count("populations", self.populations, 1, MAX_POPULATIONS)
+        self.start, self.noisy = _start_numbers(space, self.start), bool(self.noisy)
+        self.space, self.searcher = space.anchored(self.start), resolve(self.searcher)
+        self.budget = check_budget(self.budget)
+        self.seed = secrets.randbits(32) if self.seed is None else check_count("seed", self.seed, 0)
 
     @property
     def multi_objective(self) -> bool:
@@ -37,36 +46,12 @@ class Settings:
     def has_finals(self) -> bool:
         return self.noisy and not self.multi_objective
 
-    @classmethod
-    def checked(
-        cls,
-        space: Any,
-        searcher: str | Searcher,
-        budget: int,
-        seed: int | None,
-        *,
-        maximize: bool,
-        populations: int,
-        noisy: bool,
-        start: Any,
-        constrained: bool = False,
-    ) -> "Settings":
-        space = as_space(space)
-        if check_count("populations", populations) > MAX_POPULATIONS:
-            raise InputError(f"populations can be at most {MAX_POPULATIONS:,}")
-        whole_float = isinstance(budget, float) and budget % 1 == 0
-        numbers = _start_numbers(space, start)
-        return cls(
-            space=space.anchored(numbers),
-            searcher=resolve(searcher),
-            budget=check_count("budget", int(budget) if whole_float else budget),
-            seed=secrets.randbits(32) if seed is None else check_count("seed", seed, minimum=0),
-            maximize=maximize,
-            populations=int(populations),
-            noisy=bool(noisy),
-            constrained=constrained,
-            start=numbers,
-        )
+
+def check_budget(budget: Any) -> int:
+    """A whole number, which may be written as 1e5."""
+    return check_count(
+        "budget", int(budget) if isinstance(budget, float) and budget % 1 == 0 else budget
+    )
 
 
 def _start_numbers(space: Space, start: Any) -> np.ndarray:

@@ -58,7 +58,7 @@ def _fault(value: Any, row: np.ndarray, multi_objective: bool) -> str:
     if len(row) > 1 and not multi_objective:
         return (
             f"{WRONG_COUNT} for a point, but returned {len(row)} values; "
-            'use searcher="nsga2" for several objectives'
+            'use `searcher="nsga2"` for several objectives'
         )
     if len(row):
         return "" if np.isfinite(row).all() else f"the objective returned {row.squeeze()}"

@@ -5,6 +5,7 @@ from .dmo import DMO as DMO
 from .ep import EP as EP
 from .ga import GA as GA
 from .nsga2 import NSGA2 as NSGA2
+from .parts.unordered import Unordered as Unordered
 from .protocol import Proposals as Proposals
 from .protocol import Searcher as Searcher
 from .protocol import Task as Task
@@ -13,4 +14,3 @@ from .random import Random as Random
 from .registry import names as names
 from .registry import resolve as resolve
 from .tpe import TPE as TPE
-from .unordered import Unordered as Unordered

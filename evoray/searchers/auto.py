@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evoray.errors import check_count
 from evoray.searchers.cmaes import CMAES, converge, grown, random_centre, usual_population
-from evoray.searchers.coordinates import is_additive, search_axes
 from evoray.searchers.de import DE
 from evoray.searchers.ga import GA
+from evoray.searchers.parts.coordinate_search import is_additive, search_axes
+from evoray.searchers.parts.quasi_newton import QuasiNewton
+from evoray.searchers.parts.unordered import MAX_CHOICES
 from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.quasi_newton import QuasiNewton
-from evoray.searchers.settings import check_size
-from evoray.searchers.unordered import MAX_CHOICES
 
 MODEL_BUDGET = 300
 MODEL_DIM = 24
@@ -34,7 +34,7 @@ class Auto:
     batch: int = 1
 
     def __post_init__(self) -> None:
-        check_size("batch", self.batch, 1, 256)
+        check_count("batch", self.batch, 1, 256)
 
     def run(self, task: Task) -> Proposals:
         return Chain(task, self.batch).run()
@@ -74,7 +74,7 @@ class Chain:
         yield from self._restarts()
 
     def _model_based(self) -> Proposals:
-        from evoray.searchers.bayesian import Bayesian  # SciPy is slow to import
+        from evoray.searchers.parts.bayesian import Bayesian  # SciPy is slow to import
 
         task = self.task
         model = Bayesian(task, max(self.batch, MODEL_BATCH), self.point)

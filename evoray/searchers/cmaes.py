@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.gaussian import Gaussian
-from evoray.searchers.population import fittest
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between, check_size
-from evoray.searchers.unordered import Unordered
+from evoray.errors import check_between, check_count
+from evoray.searchers.parts.covariance import Gaussian
+from evoray.searchers.parts.operators import fittest
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 LARGEST_GROWN = 2000
 
@@ -37,7 +37,7 @@ class CMAES:
 
     def __post_init__(self) -> None:
         if self.population is not None:
-            check_size("population", self.population, 4)
+            check_count("population", self.population, 4, MAX_POPULATION)
         check_between("sigma", self.sigma, 1e-9, 1)
         check_between("growth", self.growth, 1, 10)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import blocks, has_collapsed, keep_better
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between, check_size
-from evoray.searchers.unordered import Unordered
+from evoray.errors import check_between, check_count
+from evoray.searchers.parts.operators import blocks, has_collapsed, keep_better
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 MEMORY = 5
 SMALLEST = 6
@@ -26,7 +26,7 @@ class DE:
 
     def __post_init__(self) -> None:
         if self.population is not None:
-            check_size("population", self.population, 4)
+            check_count("population", self.population, 4, MAX_POPULATION)
         check_between("elite", self.elite, 0, 1)
 
     def run(self, task: Task) -> Proposals:

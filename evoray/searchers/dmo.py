@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import keep_better, others
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between, check_size
-from evoray.searchers.unordered import Unordered
+from evoray.errors import check_between, check_count
+from evoray.searchers.parts.operators import keep_better, others
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class DMO:
     peep: float = 2.0
 
     def __post_init__(self) -> None:
-        check_size("population", self.population, 3)
-        check_size("babysitters", self.babysitters, 0)
+        check_count("population", self.population, 3, MAX_POPULATION)
+        check_count("babysitters", self.babysitters, 0, MAX_POPULATION)
         check_between("peep", self.peep, 0, 10)
 
     def run(self, task: Task) -> Proposals:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_size
-from evoray.searchers.unordered import Unordered
+from evoray.errors import check_count
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class EP:
     opponents: int = 10
 
     def __post_init__(self) -> None:
-        check_size("population", self.population, 2)
-        check_size("opponents", self.opponents, 1, 100)
+        check_count("population", self.population, 2, MAX_POPULATION)
+        check_count("opponents", self.opponents, 1, 100)
 
     def run(self, task: Task) -> Proposals:
         size, rng, unordered = self.population, task.rng, Unordered(task)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import fittest, has_collapsed
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between, check_size
-from evoray.searchers.unordered import Unordered
+from evoray.errors import check_between, check_count
+from evoray.searchers.parts.operators import fittest, has_collapsed
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class GA:
     mutations: float = 1.0
 
     def __post_init__(self) -> None:
-        check_size("population", self.population, 2)
-        check_size("tournament", self.tournament)
+        check_count("population", self.population, 2, MAX_POPULATION)
+        check_count("tournament", self.tournament, 1, MAX_POPULATION)
         check_between("mutations", self.mutations, 0, 1000)
 
     def run(self, task: Task) -> Proposals:

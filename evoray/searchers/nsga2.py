@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from evoray.errors import check_between, check_count
+from evoray.searchers.parts.unordered import Unordered
 from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between, check_size
-from evoray.searchers.unordered import Unordered
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class NSGA2:
     mutation_index: float = 20.0
 
     def __post_init__(self) -> None:
-        check_size("population", self.population, 2, 5000)
+        check_count("population", self.population, 2, 5000)
         check_between("crossover_index", self.crossover_index, 0, 1000)
         check_between("mutation_index", self.mutation_index, 0, 1000)
 

@@ -11,7 +11,7 @@ from evoray.errors import InputError
 Proposals = Generator[np.ndarray, np.ndarray, Any]
 """Yields (n, dim) points of the unit cube and receives their n losses; a failure is +inf."""
 
-MAX_BATCH_NUMBERS = 200_000_000
+MAX_POPULATION, MAX_BATCH_NUMBERS = 100_000, 200_000_000
 STALE_BATCHES = 12
 """After this many batches in a row with no new point, a searcher is stopped."""
 
@@ -39,7 +39,7 @@ class Cube(Protocol):
 
 
 @dataclass
-class Meter:
+class PopulationState:
     """One population's account, kept up to date by the loop."""
 
     budget: int
@@ -59,7 +59,7 @@ class Task:
         self,
         space: Cube,
         rng: np.random.Generator,
-        meter: Meter,
+        state: PopulationState,
         start: np.ndarray | None = None,
         limit: int | None = None,
     ) -> None:
@@ -67,22 +67,22 @@ class Task:
         self.dim = space.dim
         self.rng = rng
         self.start = np.empty((0, self.dim)) if start is None else np.atleast_2d(start)
-        self.noisy = meter.noisy
-        self.constrained = meter.constrained
-        self.population = meter.population
-        self._meter = meter
-        self._offset = meter.used
+        self.noisy = state.noisy
+        self.constrained = state.constrained
+        self.population = state.population
+        self._state = state
+        self._offset = state.used
         self._limit = limit
 
     @property
     def budget(self) -> int:
         """Evaluations that this task may spend. It grows when a run is extended."""
-        return max(self._meter.budget - self._offset if self._limit is None else self._limit, 1)
+        return max(self._state.budget - self._offset if self._limit is None else self._limit, 1)
 
     @property
     def used(self) -> int:
         """Evaluations spent so far; points answered from the cache are free."""
-        return self._meter.used - self._offset
+        return self._state.used - self._offset
 
     @property
     def progress(self) -> float:
@@ -91,12 +91,12 @@ class Task:
     @property
     def values(self) -> np.ndarray:
         """The last batch's losses before constraints were folded in."""
-        return self._meter.values
+        return self._state.values
 
     @property
     def violations(self) -> np.ndarray | None:
         """The last batch's summed constraint violations, if the search has constraints."""
-        return self._meter.violations
+        return self._state.violations
 
     def first_points(self, count: int) -> np.ndarray:
         """`count` points to begin with: the starting points, then random ones."""
@@ -113,7 +113,7 @@ class Task:
         """A sub-search with `share` of this task's budget, or what is left of it."""
         whole = share >= 1 and self._limit is None
         limit = None if whole else min(round(share * self.budget), self.budget - self.used)
-        return Task(self.space, self.rng.spawn(1)[0], self._meter, start, limit)
+        return Task(self.space, self.rng.spawn(1)[0], self._state, start, limit)
 
     def drive(self, searcher: Searcher) -> Generator[np.ndarray, np.ndarray, np.ndarray | None]:
         """Run `searcher` until it returns, stalls or spends this task; return its best point.

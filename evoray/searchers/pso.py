@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.population import blocks, has_collapsed, keep_better
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_between, check_size
-from evoray.searchers.unordered import Unordered
+from evoray.errors import check_between, check_count
+from evoray.searchers.parts.operators import blocks, has_collapsed, keep_better
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 TURNS = 5
 
@@ -27,7 +27,7 @@ class PSO:
     social: float = 1.5
 
     def __post_init__(self) -> None:
-        check_size("population", self.population, 2)
+        check_count("population", self.population, 2, MAX_POPULATION)
         check_between("inertia", self.inertia, 0, 1)
         check_between("cognitive", self.cognitive, 0, 4)
         check_between("social", self.social, 0, 4)

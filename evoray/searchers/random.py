@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_size
+from evoray.errors import check_count
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Random:
     population: int = 100
 
     def __post_init__(self) -> None:
-        check_size("population", self.population)
+        check_count("population", self.population, 1, MAX_POPULATION)
 
     def run(self, task: Task) -> Proposals:
         yield task.first_points(self.population)

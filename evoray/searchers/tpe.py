@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evoray.searchers.population import fittest
-from evoray.searchers.protocol import Proposals, Task
-from evoray.searchers.settings import check_size
-from evoray.searchers.unordered import MAX_CHOICES, Unordered
+from evoray.errors import check_count
+from evoray.searchers.parts.operators import fittest
+from evoray.searchers.parts.unordered import MAX_CHOICES, Unordered
+from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
 
 if TYPE_CHECKING:
     import optuna
@@ -28,8 +28,8 @@ class TPE:
     startup: int = 10
 
     def __post_init__(self) -> None:
-        check_size("batch", self.batch, 1, 1000)
-        check_size("startup", self.startup)
+        check_count("batch", self.batch, 1, 1000)
+        check_count("startup", self.startup, 1, MAX_POPULATION)
 
     def run(self, task: Task) -> Proposals:
         rng, levels, unordered = task.rng, task.space.levels, Unordered(task)

@@ -1,4 +1,4 @@
-"""Versioned run folders, journals and model files, on any filesystem."""
+"""Run folders, journals and the kinds of run, on any filesystem."""
 
 import lazy_loader
 

@@ -15,15 +15,24 @@ from evoray.errors import StorageError
 PARTIAL_SUFFIX = ".partial"
 OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://")
 
+Location = str | os.PathLike[str]
+"""A local path or an fsspec URL."""
+
 
 class Files:
-    def __init__(self, location: str | os.PathLike[str]) -> None:
+    def __init__(self, location: Location) -> None:
         self.location = os.fspath(location)
         try:
             self._fs, self.root = url_to_fs(self.location)
         except (ImportError, ValueError) as error:
             raise StorageError(f"cannot open {self.location}: {error}") from error
         self.local = isinstance(self._fs, LocalFileSystem)
+
+    @classmethod
+    def holding(cls, file: Location) -> tuple["Files", str]:
+        """A file's folder, and its name in it."""
+        folder, slash, name = os.fspath(file).replace(os.sep, "/").rstrip("/").rpartition("/")
+        return cls(folder + slash or "."), name
 
     def path(self, name: str) -> str:
         return f"{self.root.rstrip('/')}/{name}"
@@ -85,4 +94,11 @@ class Files:
         return StorageError(
             f"cannot write to {self.location}: {error.strerror or error}. What it holds is "
             "intact; mend the cause and run again to resume"
+        )
+
+
+def require_format(where: str, found: int, newest: int) -> None:
+    if found > newest:
+        raise StorageError(
+            f"{where} has format {found}, and this release reads up to {newest}; upgrade evoray"
         )

@@ -2,10 +2,9 @@
 
 import io
 import json
-import os
 import reprlib
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 from evoray._version import __version__
 from evoray.errors import StorageError
 from evoray.storage import locks
-from evoray.storage.files import Files
+from evoray.storage.files import Files, Location, require_format
 from evoray.storage.fingerprints import label
 from evoray.storage.journal import Journal
 from evoray.storage.launch import current_command
@@ -25,12 +24,11 @@ FORMAT = 1
 DESCRIPTION = "run.json"
 COMMAND = "command.json"
 
-Location = str | os.PathLike[str]
-
 
 class RunFolder:
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    def __init__(self, location: Location) -> None:
+        """Open a run for reading, without locking it."""
+        self._files = files = Files(location)
         self.location = files.location
         self.journal = Journal(files)
         if not files.exists(DESCRIPTION):
@@ -38,11 +36,7 @@ class RunFolder:
         description = self.read_json(DESCRIPTION)
         if not isinstance(description, dict) or not isinstance(description.get("format"), int):
             raise StorageError(f"{self.location}: {DESCRIPTION} was not written by evoray")
-        if description["format"] > FORMAT:
-            raise StorageError(
-                f"{self.location} has format {description['format']}, and this release reads "
-                f"up to {FORMAT}; upgrade evoray"
-            )
+        require_format(self.location, description["format"], FORMAT)
         if not (description.get("kind") and isinstance(description.get("settings"), dict)):
             raise StorageError(f"{self.location}: {DESCRIPTION} lacks the run's kind or settings")
         self.kind: str = description["kind"]
@@ -51,11 +45,6 @@ class RunFolder:
     @staticmethod
     def holds_run(location: Location) -> bool:
         return Files(location).exists(DESCRIPTION)
-
-    @classmethod
-    def read(cls, location: Location) -> "RunFolder":
-        """Open a run without locking it."""
-        return cls(Files(location))
 
     @classmethod
     @contextmanager
@@ -75,7 +64,7 @@ class RunFolder:
                 created = datetime.now(UTC).isoformat(timespec="seconds")
                 head = {"format": FORMAT, "evoray": __version__, "created": created, "kind": kind}
                 files.write(DESCRIPTION, _as_json(head | {"settings": wanted}))
-            run = cls(files)
+            run = cls(location)
             stack.callback(run.journal.close)
             run._require(kind, wanted)
             if command := current_command.get():
@@ -137,6 +126,13 @@ class RunFolder:
 
     def write_json(self, name: str, value: Any) -> None:
         self.write_bytes(name, _as_json(value))
+
+
+def open_run(
+    location: Location | None, kind: str, settings: Callable[[], Mapping[str, Any]]
+) -> AbstractContextManager[RunFolder | None]:
+    """The run folder, or None without a location. `settings` is lazy, since it hashes the data."""
+    return nullcontext() if location is None else RunFolder.open(location, kind, settings())
 
 
 def _as_json(value: Any) -> bytes:

@@ -1,4 +1,4 @@
-"""Nested cross-validation and comparisons of searchers."""
+"""Comparisons of searchers, validation of classifiers, gene panels and clusters."""
 
 import lazy_loader
 

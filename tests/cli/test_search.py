@@ -40,7 +40,7 @@ def test_a_search_gives_the_library_result_and_resumes_from_another_folder(proje
         budget=50,
         seed=0,
     )
-    assert first == expected.summary()
+    assert first == expected.summary() | {"report": "run/report.html"}
     assert (project / "run/report.html").exists()
     (project / "elsewhere").mkdir()
     extended = evoray("resume", "../run", "--budget", "80", cwd=project / "elsewhere")

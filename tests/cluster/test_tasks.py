@@ -219,7 +219,7 @@ def test_a_search_that_cannot_fill_the_cluster_names_the_setting_that_would(monk
     monkeypatch.setattr(capacity, "JUDGE_AFTER_SECONDS", 0.1)
     searcher = er.searchers.Random(population=1)
     er.minimize(lambda x: time.sleep(0.02) or 0, BOX, searcher, 200, 0, cluster="local", max_time=1)
-    assert caplog.text.count("workers busy; populations=") == 1
+    assert caplog.text.count("workers busy; `populations=") == 1
 
 
 def test_a_slight_overrun_ends_and_kills_nothing_else(tmp_path):

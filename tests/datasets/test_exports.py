@@ -40,7 +40,7 @@ def test_genes_with_like_names_stay_and_keep_overrules(counts, clinical):
     assert read(table).X.columns.tolist() == genes
     assert read(table, keep="age").X.columns.tolist() == ["age", *genes]
     assert read(table, known_genes=["age", *genes]).X.columns.tolist() == ["age", *genes]
-    with pytest.raises(InputError, match="--keep names 'aeg'"):
+    with pytest.raises(InputError, match="`keep=` names 'aeg'"):
         read(table, keep="aeg")
 
 

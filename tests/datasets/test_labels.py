@@ -34,7 +34,7 @@ def test_ids_that_r_or_excel_respelled_still_match(write):
 @pytest.mark.parametrize(
     ("sheet", "target", "cause"),
     [
-        (SHEET, None, "--target among 'tissue' .*'patient'"),
+        (SHEET, None, "`target=` among 'tissue' .*'patient'"),
         (SHEET, "tisue", "no column 'tisue'"),
         (SHEET.replace("N12", "N21"), "tissue", "no row for 'N12', but has 'N21'"),
         (SHEET + "T7,normal,a\n", "tissue", "differing rows for 'T7'"),

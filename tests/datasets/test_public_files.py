@@ -65,7 +65,7 @@ def test_networks(data_dir, name, nodes, edges):
 
 
 def test_a_file_with_no_header_names_the_option_that_reads_it(data_dir):
-    with pytest.raises(InputError, match="--target 1 "):
+    with pytest.raises(InputError, match="`target=1`"):
         read(data_dir / "formats" / "lung-cancer.data")
 
 

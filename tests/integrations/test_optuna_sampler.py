@@ -7,7 +7,7 @@ import pytest
 
 import evoray as er
 from evoray.integrations import OptunaSampler
-from evoray.integrations.optuna_outcomes import Judge
+from evoray.integrations.optuna_outcomes import TrialLosses
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -92,7 +92,7 @@ def test_pruned_and_failed_trials_steer_the_search_away():
 
 
 def test_pruned_trials_rank_below_completed_ones_and_by_how_far_they_got():
-    judge, states = Judge([optuna.study.StudyDirection.MAXIMIZE]), optuna.trial.TrialState
+    judge, states = TrialLosses([optuna.study.StudyDirection.MAXIMIZE]), optuna.trial.TrialState
 
     def loss(state, value=None, reports=None):
         trial = optuna.create_trial(state=state, value=value, intermediate_values=reports)

@@ -1,13 +1,21 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import evoray as er
-from evoray.models.baselines import BASELINES, BaselineClassifier
+from evoray.models.baselines import (
+    ALL_GENES,
+    BASELINES,
+    PANEL_BASELINES,
+    BaselineClassifier,
+    l1_path_genes,
+)
+from tests.models.selection.planted import planted
 
 
 @parametrize_with_checks([BaselineClassifier("svm"), BaselineClassifier("naive-bayes")])
@@ -39,3 +47,14 @@ def test_the_svm_is_scikit_learns():
 def test_an_unknown_method_lists_the_known():
     with pytest.raises(er.InputError, match="naive-bayes"):
         BaselineClassifier("bayes").fit(np.eye(4), [0, 0, 1, 1])
+
+
+def test_the_l1_path_finds_planted_genes_and_the_rotation_changes_nothing():
+    X, y = planted(50, 120, shift=2)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    assert set(l1_path_genes(X, y, 5)) == set(range(5))
+    _, rotated = PANEL_BASELINES[ALL_GENES].fit(X[:40], y[:40], 5, 0)
+    plain = LogisticRegression(class_weight="balanced").fit(X[:40], y[:40])
+    np.testing.assert_allclose(
+        rotated.predict_proba(X[40:]), plain.predict_proba(X[40:]), atol=0.005
+    )

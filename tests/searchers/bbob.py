@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 import evoray as er
-from evoray.studies.anytime import ERROR_TARGETS, Trace, area
-from evoray.studies.problems import BBOB
+from evoray.search.trace import Trace
+from evoray.studies.comparison.anytime import ERROR_TARGETS, area
+from evoray.studies.comparison.problems import BBOB
 
 
 class Run(NamedTuple):

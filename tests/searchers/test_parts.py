@@ -8,17 +8,17 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 import evoray as er
-from evoray.search.spaces import as_space
 from evoray.searchers import CMAES, DE, DMO, EP, GA, NSGA2, PSO, TPE, Auto, Random, Unordered, tpe
 from evoray.searchers.dmo import sleeping_mound
-from evoray.searchers.gaussian import Gaussian
-from evoray.searchers.gaussian_process import GaussianProcess
-from evoray.searchers.population import fittest
-from evoray.searchers.protocol import Meter, Task
+from evoray.searchers.parts.covariance import Gaussian
+from evoray.searchers.parts.gaussian_process import GaussianProcess
+from evoray.searchers.parts.operators import fittest
+from evoray.searchers.protocol import PopulationState, Task
+from evoray.spaces.mixed import as_space
 
 
 def unordered_for(space):
-    return Unordered(Task(as_space(space), np.random.default_rng(0), Meter(100)))
+    return Unordered(Task(as_space(space), np.random.default_rng(0), PopulationState(100)))
 
 
 def bowl(X):

@@ -26,7 +26,7 @@ def write(location, numbers):
 
 
 def read(location):
-    records = list(RunFolder.read(location).records())
+    records = list(RunFolder(location).records())
     assert all(arrays["square"] == meta["n"] ** 2 for meta, arrays in records)
     return [meta["n"] for meta, _ in records]
 
@@ -34,27 +34,27 @@ def read(location):
 def test_records_and_files_last_from_one_writer_to_the_next(location):
     write(location, [1, 2])
     write(location, [3])
-    RunFolder.read(location).write_json("tables/a.json", {"x": np.array([1.0, np.nan])})
+    RunFolder(location).write_json("tables/a.json", {"x": np.array([1.0, np.nan])})
     assert read(location) == [1, 2, 3]
-    assert RunFolder.read(location).read_json("tables/a.json") == {"x": [1.0, None]}
+    assert RunFolder(location).read_json("tables/a.json") == {"x": [1.0, None]}
 
 
 def test_there_is_one_writer_at_a_time(location):
     with RunFolder.open(location, "test", {"a": 1}):
-        assert RunFolder.read(location).in_use()
+        assert RunFolder(location).in_use()
         with pytest.raises(StorageError, match="another process is writing"):
             write(location, [1])
-    assert not RunFolder.read(location).in_use()
+    assert not RunFolder(location).in_use()
 
 
 def test_a_lease_from_a_dead_machine_runs_out():
     url = f"memory://{uuid.uuid4()}"
     write(url, [1])
     lease = {"host": "elsewhere", "pid": 1, "id": "x", "renewed": time.time()}
-    RunFolder.read(url).write_json(locks.NAME, lease)
+    RunFolder(url).write_json(locks.NAME, lease)
     with pytest.raises(StorageError, match="try again in 30 s"):
         write(url, [2])
-    RunFolder.read(url).write_json(locks.NAME, lease | {"renewed": time.time() - 31})
+    RunFolder(url).write_json(locks.NAME, lease | {"renewed": time.time() - 31})
     write(url, [2])
     assert read(url) == [1, 2]
 
@@ -100,7 +100,7 @@ def test_nothing_is_overwritten(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(StorageError, match="upgrade evoray"):
-        RunFolder.read(tmp_path)
+        RunFolder(tmp_path)
 
 
 def test_fingerprints_follow_content_not_layout():

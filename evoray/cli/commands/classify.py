@@ -1,16 +1,14 @@
 """evoray classify"""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import Annotated
 
-import typer
-
-from evoray.cli.data_options import DataSource, reads_data, tell_new
-from evoray.cli.options import Cluster, Json, Out, Seed, print_json
+import evoray as er
+from evoray.cli.data_options import DataSource, reads_data
+from evoray.cli.options import Cluster, Folds, Json, Out, Positive, Repeats, Seed, option
+from evoray.cli.output import finish, tell
 from evoray.errors import InputError
-
-if TYPE_CHECKING:
-    from evoray.studies.classification_result import Classification
 
 MODEL_HELP = (
     "panel, epnet, mongoose, membrane, parallel-xgb, hybrid-svm; svm, knn, naive-bayes, xgboost, "
@@ -22,22 +20,17 @@ MODEL_HELP = (
 @reads_data
 def command(
     data: DataSource,
-    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help=MODEL_HELP)] = None,
-    test: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Test on this, in place of folds.")
-    ] = None,
+    model: Annotated[list[str] | None, option(MODEL_HELP, "NAME")] = None,
+    test: Annotated[str | None, option("Test on this, in place of folds.", "DATA")] = None,
     test_labels: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The test set's sample sheet or CLS file.")
+        str | None, option("The test set's sample sheet or CLS file.", "FILE")
     ] = None,
     test_exclude: Annotated[
-        str | None, typer.Option(metavar="FILE|A,B*", help="As --exclude, for the test set.")
+        str | None, option("As --exclude, for the test set.", "FILE|A,B*")
     ] = None,
-    folds: Annotated[int, typer.Option(min=2, help="Cross-validation folds.")] = 5,
-    repeats: Annotated[int, typer.Option(min=1, help="Rounds of cross-validation.")] = 3,
-    positive: Annotated[
-        str | None,
-        typer.Option(metavar="CLASS", help="The class that sensitivity and precision are about."),
-    ] = None,
+    folds: Folds = 5,
+    repeats: Repeats = 3,
+    positive: Positive = None,
     seed: Seed = 0,
     cluster: Cluster = "auto",
     out: Out = None,
@@ -49,7 +42,6 @@ def command(
 
     Example: evoray classify expression.csv --model parallel-xgb,baselines --out run
     """
-    from evoray.studies.classification import classify
 
     if test is None and (test_labels or test_exclude):
         raise InputError("--test-labels and --test-exclude need --test")
@@ -61,7 +53,7 @@ def command(
         source = replace(data, path=test, labels=test_labels, exclude=test_exclude)
         source = replace(source, classes=None, genes_in=None, format=None, annotation=None)
         testing = source.read(known_genes=list(training.X.columns))
-    result = classify(
+    result = er.studies.classify(
         training,
         model or None,
         testing,
@@ -73,28 +65,20 @@ def command(
         cluster=cluster,
         run_dir=out,
     )
-    tell_new(result.notes, training, testing)
-    report = None
-    if out is not None:
-        from evoray.reports import write_report
-
-        report = write_report(out)
-    if as_json:
-        print_json(result.summary() | {"report": report})
-    else:
-        _show(result, report)
+    tell(result.notes)
+    finish(result, partial(_paragraphs, bool(out)), out, as_json)
 
 
-def _show(result: "Classification", report: str | None) -> None:
+def _paragraphs(saved: bool, result: "er.studies.Classification") -> list[str]:
     from evoray.reports.tables import one_line, to_text
 
     positive = result.evaluations[result.best].positive
     about = "means over classes" if positive is None else f"for {positive}"
-    print(one_line(result.protocol), end="\n\n")
-    print(to_text(result.table.round(3)), end="\n\n")
-    print(f"low, high: the 95% interval of balanced accuracy. Chance is {result.chance:.3f}.")
-    print(one_line(f"Sensitivity to AUC are {about}."))
-    if report:
-        print(f"Report: {report}\n`evoray predict` on this run uses {result.best}.")
-    else:
-        print("--out FOLDER saves the models and a report.")
+    uses = f"`evoray predict` on this run uses {result.best}."
+    return [
+        one_line(result.protocol),
+        to_text(result.table.round(3)),
+        f"low, high: the 95% interval of balanced accuracy. Chance is {result.chance:.3f}.\n"
+        + one_line(f"Sensitivity to AUC are {about}."),
+        uses if saved else "--out FOLDER saves the models and a report.",
+    ]

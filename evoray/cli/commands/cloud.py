@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evoray.cli.options import Json, print_json
+from evoray.cli.options import Json, option, switch
+from evoray.cli.output import print_json
+from evoray.progress import log
 
 command = typer.Typer(
     help="Write configs for Ray clusters in the cloud.\n\nExample: evoray cloud init aws"
@@ -15,18 +17,14 @@ command = typer.Typer(
 @command.command()
 def init(
     provider: Annotated[str, typer.Argument(help="aws, gcp, azure or kuberay.")],
-    out: Annotated[Path, typer.Option(help="The file to write.")] = Path("cluster.yaml"),
-    name: Annotated[str, typer.Option(help="The cluster's name.")] = "evoray",
-    region: Annotated[
-        str | None, typer.Option(help="An AWS region, a GCP zone or an Azure location.")
-    ] = None,
-    project: Annotated[
-        str | None, typer.Option(help="The GCP project or the Azure subscription.")
-    ] = None,
-    max_workers: Annotated[int, typer.Option(help="The most workers at a time.")] = 10,
-    cpus: Annotated[int, typer.Option(help="CPUs of each worker.")] = 16,
-    gpu_workers: Annotated[int, typer.Option(help="The most one-GPU workers, besides.")] = 0,
-    spot: Annotated[bool, typer.Option("--spot/--on-demand", help="The kind of worker.")] = True,
+    out: Annotated[Path, option("The file to write.")] = Path("cluster.yaml"),
+    name: Annotated[str, option("The cluster's name.")] = "evoray",
+    region: Annotated[str | None, option("An AWS region, a GCP zone or an Azure location.")] = None,
+    project: Annotated[str | None, option("The GCP project or the Azure subscription.")] = None,
+    max_workers: Annotated[int, option("The most workers at a time.")] = 10,
+    cpus: Annotated[int, option("CPUs of each worker.")] = 16,
+    gpu_workers: Annotated[int, option("The most one-GPU workers, besides.")] = 0,
+    spot: Annotated[bool, switch("--spot/--on-demand", "The kind of worker.")] = True,
     as_json: Json = False,
 ) -> None:
     """Write the config of a cluster that scales up from no workers. Nothing is started.
@@ -34,7 +32,6 @@ def init(
     Example: evoray cloud init aws --region eu-west-1 --max-workers 20
     """
     from evoray.cluster.cloud import ClusterPlan, next_steps, write_config
-    from evoray.progress import log
 
     plan = ClusterPlan(name, region, project, max_workers, cpus, gpu_workers, spot)
     write_config(provider, out, plan)

@@ -1,26 +1,22 @@
 """`evoray compare`: searchers against one another, with equal budgets and paired seeds."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import evoray as er
 from evoray.cli.data_options import DataSource, reads_data
 from evoray.cli.objectives import load_objective, load_searcher
-from evoray.cli.options import Cluster, Json, Out, Seed, print_json
+from evoray.cli.options import Cluster, Json, Out, Seed, option, switch
+from evoray.cli.output import finish, tell
 from evoray.errors import InputError
-
-if TYPE_CHECKING:
-    from evoray.studies.comparison_result import Comparison
+from evoray.progress import prints_to_stderr
 
 PYTHON_OBJECT = re.compile(r"(?!openml:)(.+\.py|[\w.]+):[A-Za-z_][\w.]*")
 OWN, BBOB, GENES = "an objective, given as MODULE:NAME", "bbob", "a data set"
 MAX_NUMBERS = 1000
 USUAL = "ep,ga,pso,dmo"
-
-
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
 
 
 @reads_data
@@ -35,46 +31,44 @@ def command(
     ],
     searchers: Annotated[
         list[str] | None,
-        _option(
-            "A,B",
+        option(
             f"Names, or MODULE:NAME of your own searcher or another library's. Default: {USUAL}.",
+            "A,B",
         ),
     ] = None,
-    budget: Annotated[int, typer.Option(min=1, help="Evaluations a run.")] = 1000,
-    repeats: Annotated[int, typer.Option(min=1, help="Runs of a searcher on a problem.")] = 20,
+    budget: Annotated[int, option("Evaluations a run.", min=1)] = 1000,
+    repeats: Annotated[int, option("Runs of a searcher on a problem.", min=1)] = 20,
     functions: Annotated[
-        str | None, _option("1-5,8", "BBOB: which functions. Default: all.")
+        str | None, option("BBOB: which functions. Default: all.", "1-5,8")
     ] = None,
-    dim: Annotated[str | None, _option("5,10", "BBOB: which dimensions. Default: 10.")] = None,
+    dim: Annotated[str | None, option("BBOB: which dimensions. Default: 10.", "5,10")] = None,
     instances: Annotated[
-        str | None, _option("1-5", "BBOB: instances to take in turn. Default: one a repeat.")
+        str | None, option("BBOB: instances to take in turn. Default: one a repeat.", "1-5")
     ] = None,
-    space: Annotated[str | None, _option("FILE", "The space of your objective.")] = None,
-    maximize: Annotated[bool, _option("", "Maximise your objective.", "--maximize")] = False,
+    space: Annotated[str | None, option("The space of your objective.", "FILE")] = None,
+    maximize: Annotated[bool, switch("--maximize", "Maximise your objective.")] = False,
     max_features: Annotated[
-        int | None, typer.Option(min=1, help="Genes: most in a subset. Default: 20.")
+        int | None, option("Genes: most in a subset. Default: 20.", min=1)
     ] = None,
     fitness: Annotated[
-        str | None, _option("NAME", "Genes: ridge (the default), knn or svm.")
+        str | None, option("Genes: ridge (the default), knn or svm.", "NAME")
     ] = None,
     shortlist: Annotated[
-        int | None, typer.Option(min=1, help="Genes: search only the best so many by t-test.")
+        int | None, option("Genes: search only the best so many by t-test.", min=1)
     ] = None,
-    alpha: Annotated[float, typer.Option(help="The level of the tests.")] = 0.05,
+    alpha: Annotated[float, option("The level of the tests.")] = 0.05,
     check_bias: Annotated[
-        bool, typer.Option("--check-bias", help="Also test for a bias towards the origin.")
+        bool, switch("--check-bias", "Also test for a bias towards the origin.")
     ] = False,
     seed: Seed = 0,
     cluster: Cluster = "auto",
     out: Out = None,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Compare searchers on BBOB, on your own problems or on gene selection.
 
     Example: evoray compare bbob --searchers de,pso,cmaes --dim 5 --budget 2000 --out runs/bbob
     """
-    from evoray.progress import log, prints_to_stderr
-    from evoray.studies.comparison import compare
 
     options: dict[str, Any] = {"alpha": alpha, "check_bias": check_bias, "cluster": cluster}
     names = [name.strip() for text in searchers or [USUAL] for name in text.split(",")]
@@ -86,15 +80,8 @@ def command(
     with prints_to_stderr():
         contenders = [load_searcher(name) for name in names if name]
         problems = _problems(data, by_kind)
-        result = compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)
-    if json:
-        print_json(result.summary())
-    else:
-        _print_result(result)
-    if out is not None:
-        from evoray.reports import write_report
-
-        log.warning(f"Report: {write_report(result, out)}")
+        result = er.compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)
+    finish(result, _paragraphs, out, as_json)
 
 
 def _problems(data: DataSource, by_kind: dict[str, dict[str, Any]]) -> Any:
@@ -111,36 +98,30 @@ def _problems(data: DataSource, by_kind: dict[str, dict[str, Any]]) -> Any:
 
 
 def _own_problems(name: str, space: str | None = None, maximize: bool = False) -> Any:
-    from evoray.search.space_files import read_space
-    from evoray.studies.problems import Problem
+    from evoray.spaces.files import read_space
 
     loaded = load_objective(name)
     if space is not None:
-        return Problem(loaded, read_space(space), maximize=maximize)
+        return er.studies.Problem(loaded, read_space(space), maximize=maximize)
     if callable(loaded) or maximize:
         raise InputError(f"to compare searchers on the objective {name}, give --space FILE")
     return loaded
 
 
 def _genes(data: DataSource, **settings: Any) -> Any:
-    from evoray.datasets.relatives import group_related
-    from evoray.progress import log
-    from evoray.studies.gene_problem import GeneSelection
+    from evoray.datasets.checks.related_samples import group_related
 
-    read = data.read()
-    dataset = group_related(read)
-    for note in dataset.notes[len(read.notes) :]:
-        log.warning(note)
+    dataset = group_related(data.read())
+    tell(dataset.notes)
     labels = dataset.require_labels()
-    return GeneSelection(
+    return er.studies.GeneSelection(
         dataset.X, labels, dataset.groups, scale=dataset.scale or "auto", **settings
     )
 
 
 def _bbob(**texts: str) -> Any:
-    from evoray.studies.problems import bbob
 
-    return bbob(**{name: _numbers(f"--{name}", text) for name, text in texts.items()})
+    return er.studies.bbob(**{name: _numbers(f"--{name}", text) for name, text in texts.items()})
 
 
 def _numbers(option: str, text: str) -> list[int]:
@@ -151,7 +132,7 @@ def _numbers(option: str, text: str) -> list[int]:
     return [number for span in ranges for number in span]
 
 
-def _print_result(result: "Comparison") -> None:
+def _paragraphs(result: "er.studies.Comparison") -> list[str]:
     from evoray.reports.tables import to_text
 
     parts = [to_text(result.telling_ranks)]
@@ -159,7 +140,5 @@ def _print_result(result: "Comparison") -> None:
         parts.append(to_text(result.scores.drop(columns="problem")))
     if result.friedman:
         parts.append(f"Friedman's test over the {result.unit}: p = {result.friedman.p:.3g}")
-    tables = (
-        table for table in (result.telling_tests, result.bias) if table is not None and len(table)
-    )
-    print("\n\n".join([*parts, *map(to_text, tables), *result.notes]))
+    tests = [table for table in (result.telling_tests, result.bias) if table is not None]
+    return [*parts, *(to_text(table) for table in tests if len(table)), *result.notes]

@@ -1,6 +1,11 @@
 """evoray demo"""
 
+from functools import partial
+
+import evoray as er
+from evoray.cli.commands.select import paragraphs
 from evoray.cli.options import Cluster, Json, Out, Seed
+from evoray.cli.output import finish
 
 
 def command(
@@ -10,9 +15,6 @@ def command(
 
     Example: evoray demo --out demo-run
     """
-    from evoray.cli.panel_output import show_study
-    from evoray.datasets.demo import load_demo
-    from evoray.studies.panel_study import study_panel
 
-    study = study_panel(load_demo(), seed=seed, cluster=cluster, run_dir=out)
-    show_study(study, out, as_json)
+    study = er.studies.study_panel(er.datasets.load_demo(), seed=seed, cluster=cluster, run_dir=out)
+    finish(study, partial(paragraphs, bool(out)), out, as_json)

@@ -1,22 +1,23 @@
 from typing import Any
 
+import evoray as er
 from evoray.cli.data_options import DataSource, reads_data
-from evoray.cli.options import Json, print_json
+from evoray.cli.options import Json
+from evoray.cli.output import print_json
 
 SHOWN = 8
 
 
 @reads_data
-def command(data: DataSource, json: Json = False) -> None:
+def command(data: DataSource, as_json: Json = False) -> None:
     """Show how a file is read: shape, scale, classes, gaps, duplicate and outlying samples.
 
     Example: evoray inspect counts.csv --labels samples.csv --target treatment
     """
-    from evoray.datasets.inspection import inspect
     from evoray.reports.tables import one_line
 
-    facts = inspect(data.read())
-    if json:
+    facts = er.datasets.inspect(data.read())
+    if as_json:
         print_json(facts)
         return
     del facts["notes"]  # Reading has printed them.

@@ -2,14 +2,14 @@
 
 import shlex
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from evoray.cli.options import Json, print_json
-
-if TYPE_CHECKING:
-    from evoray.cluster.jobs import Job, JobStatus
+import evoray as er
+from evoray.cli.options import Json, option
+from evoray.cli.output import print_json
+from evoray.progress import log
 
 Address = Annotated[str, typer.Argument(help="Ray's dashboard, such as 127.0.0.1:8265.")]
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The id that `evoray submit` printed.")]
@@ -25,9 +25,8 @@ def list_jobs(address: Address, as_json: Json = False) -> None:
 
     Example: evoray jobs list 127.0.0.1:8265
     """
-    from evoray.cluster.jobs import JobClient
 
-    jobs = JobClient(address).jobs()
+    jobs = er.cluster.jobs.JobClient(address).jobs()
     if as_json:
         return print_json(list(map(asdict, jobs)))
     width = max((len(job.id) for job in jobs), default=0)
@@ -48,9 +47,7 @@ def status(address: Address, job: JobId, as_json: Json = False) -> None:
 def logs(
     address: Address,
     job: JobId,
-    follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Go on until the job ends.")
-    ] = False,
+    follow: Annotated[bool, option("Go on until the job ends.", None, "--follow", "-f")] = False,
 ) -> None:
     """Print what a job has printed. With --follow, exit with 0 only if it succeeds.
 
@@ -76,8 +73,7 @@ def fetch(
     address: Address,
     job: JobId,
     out: Annotated[
-        str | None,
-        typer.Option(help="Default: the job's --out if that is below this folder, else its id."),
+        str | None, option("Default: the job's --out if that is below this folder, else its id.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -85,7 +81,6 @@ def fetch(
 
     Example: evoray jobs fetch 127.0.0.1:8265 select-0314-0926-5f3a
     """
-    from evoray.progress import log
 
     found = _find(address, job)
     state = found.status().state
@@ -98,13 +93,12 @@ def fetch(
         print(path)
 
 
-def _find(address: str, job_id: str) -> "Job":
-    from evoray.cluster.jobs import JobClient
+def _find(address: str, job_id: str) -> "er.cluster.jobs.Job":
 
-    return JobClient(address).job(job_id)
+    return er.cluster.jobs.JobClient(address).job(job_id)
 
 
-def _print_status(job: "JobStatus", as_json: bool) -> None:
+def _print_status(job: "er.cluster.jobs.JobStatus", as_json: bool) -> None:
     if as_json:
         return print_json(asdict(job))
     for name, value in (asdict(job) | {"command": shlex.join(job.command)}).items():

@@ -1,37 +1,32 @@
 import re
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import evoray as er
 from evoray.cli.data_options import DataSource, reads_data
-from evoray.cli.options import Json, print_json
+from evoray.cli.options import Json, Positive, option, switch
+from evoray.cli.output import print_json, tell
 from evoray.errors import InputError
-
-if TYPE_CHECKING:
-    from evoray.studies.prediction import Prediction
 
 
 @reads_data
 def command(
     run: Annotated[str, typer.Argument(help="A select or classify run, or a model file.")],
     data: DataSource,
-    positive: Annotated[
-        str | None, typer.Option(help="The class that sensitivity and precision are about.")
-    ] = None,
+    positive: Positive = None,
     prevalence: Annotated[
         str | None,
-        typer.Option(
-            metavar="SHARE|A=0.1,B=0.9",
-            help="How common the positive class, or each class, is. Default: as in training.",
+        option(
+            "How common the positive class, or each class, is. Default: as in training.",
+            "SHARE|A=0.1,B=0.9",
         ),
     ] = None,
     accept_shift: Annotated[
-        bool, typer.Option("--accept-shift", help="Predict although the cohort has shifted.")
+        bool, switch("--accept-shift", "Predict although the cohort has shifted.")
     ] = False,
-    out: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also write the predictions as CSV.")
-    ] = None,
-    json: Json = False,
+    out: Annotated[str | None, option("Also write the predictions as CSV.", "FILE")] = None,
+    as_json: Json = False,
 ) -> None:
     """Classify new samples with a run's model; with labels, score it on them.
 
@@ -39,10 +34,8 @@ def command(
 
     Example: evoray predict runs/leukaemia new_patients.csv --out predictions.csv
     """
-    from evoray.progress import log
-    from evoray.studies.prediction import Predictor
 
-    predictor = Predictor.load(run)
+    predictor = er.studies.Predictor.load(run)
     dataset = data.read(known_genes=predictor.genes, keep_unlabelled=True)
     prediction = predictor.predict(
         dataset,
@@ -51,11 +44,10 @@ def command(
         prevalence=_shares(prevalence),
         accept_shift=accept_shift,
     )
-    for note in prediction.notes:
-        log.warning(note)
+    tell(prediction.notes)
     if out is not None:
         _write(prediction, out)
-    if json:
+    if as_json:
         print_json(prediction.summary())
     else:
         _show(prediction)
@@ -72,13 +64,11 @@ def _shares(text: str | None) -> float | dict[str, float] | None:
         raise InputError(f"--prevalence takes 0.05 or A=0.05,B=0.95, not {text!r}") from None
 
 
-def _write(prediction: "Prediction", out: str) -> None:
-    from evoray.models.saving.files import split_location
+def _write(prediction: "er.studies.Prediction", out: str) -> None:
     from evoray.storage.files import Files
     from evoray.storage.spreadsheets import to_csv
 
-    folder, name = split_location(out)
-    files = Files(folder)
+    files, name = Files.holding(out)
     if files.exists(name):
         with files.open(name) as file:
             if not file.read(32).removeprefix(b"\xef\xbb\xbf").startswith(b"sample,predicted"):
@@ -86,23 +76,15 @@ def _write(prediction: "Prediction", out: str) -> None:
     files.write(name, to_csv(prediction.table).encode())
 
 
-def _show(prediction: "Prediction") -> None:
-    import pandas as pd
-
+def _show(prediction: "er.studies.Prediction") -> None:
     from evoray.reports.tables import one_line, to_text
 
     print(to_text(prediction.table.round(3)).rstrip())
     if assumed := ", ".join(f"{name} {share:.1%}" for name, share in prediction.prevalence.items()):
         print("\n" + one_line(f"Probabilities assume a prevalence of {assumed} (--prevalence)."))
-    if prediction.confusion is None:
-        return
-    about = "" if prediction.positive is None else f"; positive class {prediction.positive}"
-    print(
-        one_line(f"{prediction.correct} of {prediction.scored} new samples correct{about}").join(
-            "\n\n"
-        )
-    )
-    scores = pd.DataFrame(list(prediction.scores.values()), list(prediction.scores))
-    scores.columns = ["value", "95% from", "to"]
-    print(to_text(scores.rename_axis("score").round(3)).rstrip(), end="\n\n")
-    print(to_text(prediction.confusion.add_prefix("predicted ")).rstrip())
+    if (scored := prediction.evaluation) and prediction.confusion is not None:
+        about = "" if scored.positive is None else f"; positive class {scored.positive}"
+        count = one_line(f"{prediction.correct} of {prediction.scored} new samples correct{about}")
+        scores = scored.table.set_axis(["value", "95% from", "to"], axis=1).rename_axis("score")
+        tables = scores.round(3), prediction.confusion.add_prefix("predicted ")
+        print("", count, "\n\n".join(map(to_text, tables)), sep="\n")

@@ -1,18 +1,17 @@
 """`evoray resume`."""
 
 from contextlib import chdir
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from evoray.cli.options import AcceptData, AcceptEdits, Json
+from evoray.cli.options import AcceptData, AcceptEdits, Json, option
 
 
 def command(
     run: Annotated[str, typer.Argument(help="The folder or URL that --out named.")],
-    budget: Annotated[int | None, typer.Option(help="A larger budget extends a search.")] = None,
-    cluster: Annotated[str | None, typer.Option(help="Where to run, if not as before.")] = None,
+    budget: Annotated[int | None, option("A larger budget extends a search.")] = None,
+    cluster: Annotated[str | None, option("Where to run, if not as before.")] = None,
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,
     as_json: Json = False,
@@ -22,18 +21,14 @@ def command(
     Example: evoray resume runs/first --budget 2000
     """
     from evoray.cli.main import main
-    from evoray.storage.files import Files
-    from evoray.storage.launch import stored_command
+    from evoray.cluster.jobs.command_lines import stored_command
 
     arguments, folder = stored_command(run)
-    files = Files(run)
     flags = {"--accept-edits": accept_edits, "--accept-data": accept_data, "--json": as_json}
     arguments = [word for word in arguments if word not in flags]
     # Of an option that is given twice, the last counts.
-    arguments += ["--out", files.root if files.local else run]
     arguments += ["--budget", str(budget)] if budget is not None else []
     arguments += ["--cluster", cluster] if cluster else []
     arguments += [flag for flag, given in flags.items() if given]
-    # A run that has moved to another machine finds its files in the current folder.
-    with chdir(folder if Path(folder).is_dir() else "."):
+    with chdir(folder):
         raise typer.Exit(main(arguments))

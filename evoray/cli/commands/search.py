@@ -4,39 +4,42 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
+import evoray as er
 from evoray.cli.objectives import load_objective, load_searcher
-from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, Seed, print_json
+from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, Seed, option, switch
+from evoray.cli.output import finish
 from evoray.errors import InputError
+from evoray.progress import log, prints_to_stderr
 
 
 def command(
     objective: Annotated[str, Argument(help="module:function or file.py:function.")],
-    space: Annotated[Path, Option(help="A JSON, TOML or YAML file that describes the space.")],
-    searcher: Annotated[str, Option(help="A name, or file.py:Class for your own.")] = "auto",
+    space: Annotated[Path, option("A JSON, TOML or YAML file that describes the space.")],
+    searcher: Annotated[str, option("A name, or file.py:Class for your own.")] = "auto",
     setting: Annotated[
-        list[str] | None, Option(help="A setting of the searcher, such as population=100.")
+        list[str] | None, option("A setting of the searcher, such as population=100.")
     ] = None,
-    budget: Annotated[int, Option(help="How many points to evaluate.")] = 1000,
-    maximize: Annotated[bool, Option("--maximize", help="Look for the highest value.")] = False,
-    vectorized: Annotated[bool, Option("--vectorized", help="The function takes batches.")] = False,
-    noisy: Annotated[bool, Option("--noisy", help="Confirm the best by repeats.")] = False,
+    budget: Annotated[int, option("How many points to evaluate.")] = 1000,
+    maximize: Annotated[bool, switch("--maximize", "Look for the highest value.")] = False,
+    vectorized: Annotated[bool, switch("--vectorized", "The function takes batches.")] = False,
+    noisy: Annotated[bool, switch("--noisy", "Confirm the best by repeats.")] = False,
     constraint: Annotated[
-        list[str] | None, Option(help="module:function, whose values are <= 0 where feasible.")
+        list[str] | None, option("module:function, whose values are <= 0 where feasible.")
     ] = None,
-    start: Annotated[str | None, Option(help="A point, or a list of points, as JSON.")] = None,
-    stop_at: Annotated[float | None, Option(help="Stop once this value is reached.")] = None,
-    max_time: Annotated[float | None, Option(help="Stop after this many seconds.")] = None,
+    start: Annotated[str | None, option("A point, or a list of points, as JSON.")] = None,
+    stop_at: Annotated[float | None, option("Stop once this value is reached.")] = None,
+    max_time: Annotated[float | None, option("Stop after this many seconds.")] = None,
     evaluation_timeout: Annotated[
-        float | None, Option(help="Kill an evaluation after this many seconds.")
+        float | None, option("Kill an evaluation after this many seconds.")
     ] = None,
-    populations: Annotated[int, Option(help="Populations that share the workers.")] = 1,
+    populations: Annotated[int, option("Populations that share the workers.")] = 1,
     resource: Annotated[
-        list[str] | None, Option(help="What one evaluation needs, such as CPU=2 or GPU=0.5.")
+        list[str] | None, option("What one evaluation needs, such as CPU=2 or GPU=0.5.")
     ] = None,
     keep: Annotated[
-        list[str] | None, Option(help="Files to keep from each workdir, such as '*.log'.")
+        list[str] | None, option("Files to keep from each workdir, such as '*.log'.")
     ] = None,
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,
@@ -49,19 +52,16 @@ def command(
 
     Example: evoray search model:loss --space space.yaml --budget 500 --out runs/first
     """
-    from evoray.progress import log, prints_to_stderr
-    from evoray.search import optimize
     from evoray.search.driver import SearchInterrupted
-    from evoray.search.space_files import read_space
-    from evoray.searchers.registry import resolve
+    from evoray.spaces.files import read_space
 
     interruption = None
     with prints_to_stderr():
         try:
-            result = (optimize.maximize if maximize else optimize.minimize)(
+            result = (er.maximize if maximize else er.minimize)(
                 load_objective(objective),
                 read_space(space),
-                resolve(load_searcher(searcher), **_pairs(setting)),
+                er.searchers.resolve(load_searcher(searcher), **_pairs(setting)),
                 budget,
                 seed,
                 vectorized=vectorized,
@@ -81,7 +81,7 @@ def command(
             )
         except SearchInterrupted as error:
             result, interruption = error.result, error
-    (print_json if as_json else _print_summary)(result.summary())
+    finish(result, _paragraphs, None if interruption else out, as_json)
     if result.errors:
         first = min(result.errors)
         log.warning(f"evoray: evaluation {first} was the first to fail: {result.errors[first]}")
@@ -89,10 +89,6 @@ def command(
         if out:
             log.warning(f"evoray: interrupted; go on with: evoray resume {out}")
         raise interruption
-    if out:
-        from evoray.reports import write_report
-
-        log.warning(f"Report: {write_report(out)}")
 
 
 def _from_json(text: str) -> Any:
@@ -110,12 +106,11 @@ def _pairs(given: list[str] | None) -> dict[str, Any]:
     return {name.strip(): _from_json(value) for name, _, value in pairs}
 
 
-def _print_summary(summary: dict[str, Any]) -> None:
+def _paragraphs(result: "er.Result") -> list[str]:
     from evoray.storage.plain import plain
 
-    summary = plain(summary)
+    summary = plain(result.summary())
     front = zip(summary.pop("front_values", ()), summary.pop("front_points", ()), strict=True)
-    for name, value in summary.items():
-        print(f"{name:<12} {value if isinstance(value, str) else json.dumps(value)}")
-    for values, point in front:
-        print(f"{'front':<12} {json.dumps(values)} at {json.dumps(point)}")
+    rows = [(name, v if isinstance(v, str) else json.dumps(v)) for name, v in summary.items()]
+    rows += [("front", f"{json.dumps(values)} at {json.dumps(point)}") for values, point in front]
+    return ["\n".join(f"{name:<12} {text}" for name, text in rows)]

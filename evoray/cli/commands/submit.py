@@ -3,36 +3,38 @@
 import os
 import shlex
 import sys
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
+import evoray as er
 from evoray.cli.commands.jobs import Address
-from evoray.cli.options import Json, print_json
+from evoray.cli.options import Json, option, switch
+from evoray.cli.output import print_json
 from evoray.errors import InputError
+from evoray.progress import log
 
 
 def command(
     context: typer.Context,
     address: Address,
     arguments: Annotated[list[str], typer.Argument(metavar="-- COMMAND ...")],
-    wait: Annotated[
-        bool, typer.Option("--wait", help="Follow the log, then fetch the run.")
-    ] = False,
+    wait: Annotated[bool, switch("--wait", "Follow the log, then fetch the run.")] = False,
     pip: Annotated[
-        list[str] | None, typer.Option(help="A package, wheel or project folder to install.")
+        list[str] | None, option("A package, wheel or project folder to install.")
     ] = None,
     requirements: Annotated[
-        str | None, typer.Option("--requirements", "-r", help="Default: requirements.txt, if any.")
+        str | None, option("Default: requirements.txt, if any.", None, "--requirements", "-r")
     ] = None,
     include: Annotated[
-        list[str] | None, typer.Option(help="A further file, folder or pattern to upload.")
+        list[str] | None, option("A further file, folder or pattern to upload.")
     ] = None,
-    exclude: Annotated[list[str] | None, typer.Option(help="A pattern not to upload.")] = None,
+    exclude: Annotated[list[str] | None, option("A pattern not to upload.")] = None,
     env: Annotated[
-        list[str] | None, typer.Option(help="NAME=VALUE for the job, or NAME for its value here.")
+        list[str] | None, option("NAME=VALUE for the job, or NAME for its value here.")
     ] = None,
-    name: Annotated[str | None, typer.Option(help="The job's id. Default: a new one.")] = None,
+    name: Annotated[str | None, option("The job's id. Default: a new one.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run an evoray command on a cluster, and print the job's id.
@@ -42,14 +44,10 @@ def command(
 
     Example: evoray submit 127.0.0.1:8265 --wait -- select colon.csv --out runs/colon
     """
-    from dataclasses import asdict
-
-    from evoray.cluster.jobs import JobClient
-    from evoray.progress import log
 
     arguments = arguments[1:] if arguments[0] == "evoray" else arguments
     _check_usage(context.find_root(), arguments)
-    job = JobClient(address).submit(
+    job = er.cluster.jobs.JobClient(address).submit(
         arguments,
         pip=pip or (),
         requirements=requirements,

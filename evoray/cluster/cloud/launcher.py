@@ -11,7 +11,7 @@ from evoray.cluster.cloud.plan import (
     ClusterPlan,
     ray_image,
 )
-from evoray.cluster.requirements import own_requirements, pinned
+from evoray.cluster.shipping.requirements import own_requirements, pinned
 
 DISK_GB = 200
 RUNS_ON_HOST = "/var/lib/evoray-runs"

@@ -37,7 +37,7 @@ class ClusterPlan:
                 f"starting with a letter, not {self.name!r}"
             )
         check_count("max_workers", self.max_workers)
-        check_count("gpu_workers", self.gpu_workers, minimum=0)
+        check_count("gpu_workers", self.gpu_workers, 0)
         if self.cpus not in WORKER_SIZES:
             raise InputError(f"cpus must be one of {WORKER_SIZES}, not {self.cpus!r}")
 

@@ -74,5 +74,5 @@ def _too_large(files: Files) -> InputError:
         f"the job's files take {readable(total_size(files))}, and an upload holds "
         f"{UPLOAD_LIMIT // MIB} MiB zipped ({UNPACKED_LIMIT // MIB:,} MiB unzipped). The largest: "
         f"{largest(files)}. Copy large data to the head (ray rsync-up, kubectl cp) and give its "
-        "path there, or leave files out with --exclude"
+        "path there, or leave files out with `exclude=`"
     )

@@ -11,15 +11,17 @@ from pathlib import Path
 
 from evoray.cluster.jobs import archives, environment, on_head
 from evoray.cluster.jobs.api import JobsApi
-from evoray.cluster.jobs.errands import errand
+from evoray.cluster.jobs.command_lines import stored_command
+from evoray.cluster.jobs.head_queries import query_head
 from evoray.cluster.jobs.job import RECORD, Job, JobStatus
 from evoray.cluster.jobs.outputs import MAKE_RUNS, Output, put_output, take_output
 from evoray.cluster.jobs.shipment import Shipment
-from evoray.cluster.requirements import STORAGE_PACKAGES
+from evoray.cluster.shipping.requirements import STORAGE_PACKAGES
 from evoray.errors import InputError
 from evoray.progress import log
+from evoray.storage.files import Location
 from evoray.storage.folder import RunFolder
-from evoray.storage.launch import SUBMITTED_AS, stored_command
+from evoray.storage.launch import SUBMITTED_AS
 
 JOB_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 STOP_LIKE_CTRL_C = {"RAY_JOB_STOP_SIGNAL": "SIGINT", "RAY_JOB_STOP_WAIT_TIME_S": "10"}
@@ -92,7 +94,7 @@ class JobClient:
         earlier = _earlier_work(output, makes_run=arguments[0] in MAKE_RUNS)
         upload = archives.zip_files(shipment.files)
 
-        with errand(self._api, "describe", output.twin if output else "") as head:
+        with query_head(self._api, "describe", output.twin if output else "") as head:
             environment.check_python(head["python"])
         run = output.location(head["runs"]) if output else ""
         self._require_unused(run)
@@ -140,7 +142,7 @@ class JobClient:
         for job in self.jobs():
             if run and job.run == run and not job.ended:
                 raise InputError(
-                    f"job {job.id} is still writing that run; stop it, or change --out"
+                    f"job {job.id} is still writing that run; stop it, or name another folder"
                 )
 
 
@@ -168,7 +170,7 @@ def _read_command(command: str | Sequence[object], folder: Path) -> tuple[list[s
 
 def _packages(
     shipment: Shipment,
-    requirements: str | os.PathLike[str] | None,
+    requirements: Location | None,
     pip: list[str],
     output: Output | None,
 ) -> environment.Packages:
@@ -195,7 +197,7 @@ def _announce(shipment: Shipment, missing: list[str], run: str) -> None:
         log.warning("Uploading %s.", archives.largest(shipment.files, count=8))
     if withheld := sorted(shipment.withheld - shipment.files.keys()):
         log.warning(
-            "Left behind as private or unrelated (name one in --include to send it): %s",
+            "Left behind as private or unrelated (name one in `include=` to send it): %s",
             ", ".join(withheld[:8]),
         )
     if missing:

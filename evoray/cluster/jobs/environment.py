@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from evoray.cluster.jobs.archives import zip_files
 from evoray.cluster.jobs.shipment import Shipment
-from evoray.cluster.requirements import LINUX, own_requirements, pinned
+from evoray.cluster.shipping.requirements import LINUX, own_requirements, pinned
 from evoray.errors import ClusterError, InputError
 
 JOB_FOLDER = "${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}"

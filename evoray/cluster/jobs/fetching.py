@@ -10,7 +10,7 @@ from pathlib import Path
 from fsspec.core import url_to_fs
 
 from evoray.cluster.jobs.api import JobsApi
-from evoray.cluster.jobs.errands import errand
+from evoray.cluster.jobs.head_queries import query_head
 from evoray.cluster.jobs.on_head import journals
 from evoray.errors import ClusterError, StorageError
 from evoray.storage import locks
@@ -35,7 +35,7 @@ def fetch(api: JobsApi, source: str, destination: Path) -> bool:
 
 def _from_head(api: JobsApi, source: str, scratch: Path) -> None:
     name = f"evoray-{uuid.uuid4().hex}.zip"
-    with errand(api, "pack", source, name) as answer:
+    with query_head(api, "pack", source, name) as answer:
         if not answer["found"]:
             return
         api.download(answer["node"], name, scratch / name)
@@ -60,7 +60,7 @@ def _settle(arrived: Path, destination: Path) -> None:
         arrived.rename(destination)
         return
     if conflict := _conflict(arrived, destination):
-        raise StorageError(f"{destination} {conflict}; fetch to another place with --out")
+        raise StorageError(f"{destination} {conflict}; fetch to another place with `out=`")
     if arrived.is_dir():
         shutil.copytree(arrived, destination, copy_function=shutil.move, dirs_exist_ok=True)
 
@@ -72,7 +72,7 @@ def _conflict(arrived: Path, present: Path) -> str | None:
     if (present / DESCRIPTION).is_file():
         if not _continues(arrived / DESCRIPTION, present / DESCRIPTION):
             return "holds another run"
-        if RunFolder.read(present).in_use():
+        if RunFolder(present).in_use():
             return "is being written by a search on this machine"
         if not all(
             _continues(arrived / old.relative_to(present), old) for old in journals(present)

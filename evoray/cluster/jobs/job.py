@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from evoray.cluster.jobs.api import JobsApi
-from evoray.cluster.jobs.errands import ENDED, stop_job
 from evoray.cluster.jobs.fetching import fetch
+from evoray.cluster.jobs.head_queries import ENDED, stop_job
 from evoray.errors import ClusterError, InputError
 
 RECORD = "evoray"
@@ -126,7 +126,7 @@ class Job:
         """
         status = self.status()
         if status.run is None:
-            raise InputError(f"job {self.id} has no --out, so its result is in its log")
+            raise InputError(f"job {self.id} writes no output, so its result is in its log")
         destination = Path(out).expanduser() if out else self._out or _default_place(status)
         if not fetch(self._api, status.run, destination.absolute()):
             reason = f": {status.message}" if status.message else ""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from evoray.cluster.jobs.command_lines import split_option, with_option
 from evoray.errors import InputError
-from evoray.storage.launch import split_option, with_option
 
 MAKE_RUNS = ("demo", "select", "classify", "discover", "search", "compare")
 """Commands whose run is kept even when no `--out` is given."""
@@ -28,7 +28,7 @@ class Output:
     @classmethod
     def of(cls, text: str, folder: Path) -> "Output":
         if not text:
-            raise InputError("--out needs a value")
+            raise InputError("the place for the command's output is empty")
         if "://" in text:
             return cls(text, None)
         return cls(text, (folder / Path(text).expanduser()).resolve())

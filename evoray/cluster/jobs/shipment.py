@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from evoray.cluster.jobs import mentions
+from evoray.cluster.jobs import code_references
 from evoray.errors import InputError
 from evoray.storage.folder import DESCRIPTION
 
@@ -64,7 +64,7 @@ class Shipment:
             return self.add(path)
         matches = self._glob(pattern, self.folder)
         if not matches:
-            raise InputError(f"nothing matches --include {pattern!r} in {self.folder}")
+            raise InputError(f"nothing matches `include={pattern!r}` in {self.folder}")
         for match in matches:
             self._add_found(match, self.folder)
 
@@ -102,11 +102,11 @@ class Shipment:
 
     def _follow(self, script: Path) -> None:
         """Take along the local modules that a script imports and the files that it mentions."""
-        tree = mentions.parse(script)
+        tree = code_references.parse(script)
         for root in {self.folder, script.parent}:
-            for module in set(mentions.imported_names(tree)):
+            for module in set(code_references.imported_names(tree)):
                 self._add_module(module, root)
-            for pattern, is_path in set(mentions.mentioned_paths(tree)):
+            for pattern, is_path in set(code_references.mentioned_paths(tree)):
                 self._add_mentioned(pattern, is_path, root)
 
     def _add_mentioned(self, pattern: str, is_path: bool, root: Path) -> None:

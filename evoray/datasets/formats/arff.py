@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.dataset import Dataset
-from evoray.datasets.delimited import read_cells
 from evoray.datasets.limits import check_shape
-from evoray.datasets.matrices import build_table, row_numbers
 from evoray.datasets.names import LABEL, SAMPLE_ID, find_name, listed, matching, simplified
-from evoray.datasets.numerals import read_numbers
 from evoray.datasets.request import Request
+from evoray.datasets.tables.delimited import read_cells
+from evoray.datasets.tables.matrices import build_table, row_numbers
+from evoray.datasets.tables.numerals import read_numbers
 from evoray.errors import InputError
 
 QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -67,7 +67,7 @@ def read(text: bytes, request: Request) -> Dataset:
     if not classes.any() or request.target:
         return data
     target = names[classes][-1]
-    notes = [f"of the classes {listed(names[classes], 2)}, {target!r} is used; see --target"]
+    notes = [f"of the classes {listed(names[classes], 2)}, {target!r} is used; see `target=`"]
     return replace(
         data, y=data.sample_info[target], notes=(*data.notes, *notes[: classes.sum() - 1])
     )
@@ -98,9 +98,7 @@ def _read_dense(
     body = body.replace(b"\\" + quote.encode(), 2 * quote.encode())
     cells = read_cells(name, body, "," if b"," in body else None, quote, first_line)
     rows = np.flatnonzero(cells.kinds.any(axis=1))
-    uneven = (cells.widths[rows] < len(about)) | cells.kinds[rows, len(about) :].any(axis=1)
-    if uneven.any():
-        row = rows[uneven.argmax()]
+    for row in cells.uneven(rows, len(about)):
         raise InputError(
             f"{cells.line(row)} has {cells.widths[row]:,} values for {len(about):,} attributes"
         )

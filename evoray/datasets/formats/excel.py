@@ -5,11 +5,11 @@ import io
 import re
 import zipfile
 
-from evoray.datasets.cells import Cells
-from evoray.datasets.delimited import read_cells
 from evoray.datasets.files import ZIP
 from evoray.datasets.limits import check_shape
 from evoray.datasets.names import listed
+from evoray.datasets.tables.cells import Cells
+from evoray.datasets.tables.delimited import read_cells
 from evoray.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -35,7 +35,7 @@ def read(text: bytes, request: Request) -> Dataset:
             odd = re.search("[^A-Z]", sequence.decode())
             fault = f"has {odd[0]!r}, which is no amino acid" if odd else "has no sequence"
             if not request.exclusions.among(pd.Index([identifier]))[0]:
-                raise InputError(f"{name}: {identifier!r} {fault}; --exclude drops it")
+                raise InputError(f"{name}: {identifier!r} {fault}; `exclude=` drops it")
         ids.append(identifier)
         descriptions.append(description)
         sequences.append(sequence.decode())

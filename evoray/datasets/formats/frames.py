@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evoray.datasets.cells import Cells
 from evoray.datasets.limits import check_bytes, check_shape
 from evoray.datasets.names import text_index
-from evoray.datasets.tokenizer import EMPTY, GAP, GAP_SPELLINGS, POINT, TEXT, WHOLE
+from evoray.datasets.tables.cells import EMPTY, GAP, GAP_SPELLINGS, POINT, TEXT, WHOLE, Cells
 from evoray.errors import InputError
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.dataset import Dataset
-from evoray.datasets.delimited import read_cells
-from evoray.datasets.matrices import build_table, pick_gene_names
-from evoray.datasets.numerals import read_numbers
 from evoray.datasets.request import Request
+from evoray.datasets.tables.delimited import read_cells
+from evoray.datasets.tables.matrices import build_table, pick_gene_names
+from evoray.datasets.tables.numerals import read_numbers
 from evoray.errors import InputError
 
 
@@ -33,8 +33,7 @@ def read(text: bytes, request: Request) -> Dataset:
             f"{name} announces {genes:,} genes and {samples:,} samples, "
             f"but has {len(body):,} and {width - 1 - gene_fields:,}"
         )
-    uneven = body[(cells.widths[body] < width) | cells.kinds[body, width:].any(axis=1)]
-    if len(uneven):
+    if len(uneven := cells.uneven(body, width)):
         raise InputError(f"{cells.line(uneven[0])} does not have the header's {width:,} cells")
 
     columns = np.arange(1 + gene_fields, width)

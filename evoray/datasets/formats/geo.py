@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.dataset import Dataset
-from evoray.datasets.delimited import read_cells
-from evoray.datasets.layout import find_layout
-from evoray.datasets.matrices import build_table
-from evoray.datasets.numerals import read_numbers
 from evoray.datasets.request import Request
+from evoray.datasets.tables.delimited import read_cells
+from evoray.datasets.tables.layout import find_layout
+from evoray.datasets.tables.matrices import build_table
+from evoray.datasets.tables.numerals import read_numbers
 from evoray.errors import InputError
 
 BEGIN, END = b"!series_matrix_table_begin", b"!series_matrix_table_end"

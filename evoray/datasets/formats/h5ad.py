@@ -10,9 +10,9 @@ import pandas as pd
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.files import open_file
 from evoray.datasets.limits import check_shape
-from evoray.datasets.matrices import build_table, pick_gene_names
 from evoray.datasets.names import listed, text_index
 from evoray.datasets.request import Request
+from evoray.datasets.tables.matrices import build_table, pick_gene_names
 from evoray.errors import InputError, import_extra
 
 HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -40,7 +40,7 @@ def read(path: str, request: Request) -> Dataset:
     layers = {title: matrix for title, matrix in layers.items() if matrix is not None}
     layer = request.sheet or "X"
     if layer not in layers:
-        raise InputError(f"{request.name} has no layer {layer!r}: --sheet takes {listed(layers)}")
+        raise InputError(f"{request.name} has no layer {layer!r}: `sheet=` takes {listed(layers)}")
 
     matrix, var = layers[layer], whole.raw.var if layer == "raw" else whole.var
     check_shape(request.name, *matrix.shape)

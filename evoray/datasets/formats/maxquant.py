@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from evoray.datasets.dataset import Dataset
-from evoray.datasets.layout import Layout
-from evoray.datasets.matrices import build_table
 from evoray.datasets.names import matching
-from evoray.datasets.numerals import read_numbers
 from evoray.datasets.request import Request
+from evoray.datasets.tables.layout import Layout
+from evoray.datasets.tables.matrices import build_table
+from evoray.datasets.tables.numerals import read_numbers
 
 # Best first. R writes dots for the spaces.
 QUANTITIES = "LFQ.intensity.", "Reporter.intensity.corrected.", "Intensity.", "iBAQ."

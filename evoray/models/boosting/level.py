@@ -1,5 +1,6 @@
 """One XGBoost model of the ensemble, in this process or as an actor."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,19 +23,15 @@ class Level(NamedTuple):
     min_child_weight: float
 
 
+@dataclass
 class LevelModel:
     """Trains on one thread, so that the result is the same everywhere, and keeps its booster."""
 
-    def __init__(
-        self,
-        level: Level,
-        seed: int = 0,
-        column_share: float = 1.0,
-        bins: int | None = None,
-        booster: xgboost.Booster | None = None,
-    ) -> None:
-        self.level, self.seed, self.column_share, self.bins = level, seed, column_share, bins
-        self.booster = booster
+    level: Level
+    seed: int = 0
+    column_share: float = 1.0
+    bins: int | None = None
+    booster: xgboost.Booster | None = None
 
     def train(self, values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> xgboost.Booster:
         settings: dict[str, Any] = self.level._asdict()

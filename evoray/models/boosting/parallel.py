@@ -1,6 +1,7 @@
 """The parallel XGBoost ensemble of Abdu-Aljabar and Awad (2021)."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
@@ -8,14 +9,12 @@ import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
 from evoray.cluster.actors import ActorGroup
-from evoray.datasets.covariates import covariate_columns
-from evoray.errors import InputError, check_count
-from evoray.models.base import GapsMixin, ScoringClassifier, SupportMixin
+from evoray.errors import InputError, check_between, check_count
+from evoray.models.base import ScoringClassifier, SupportMixin, parameters_as_fields
 from evoray.models.boosting.level import LevelModel, as_level
-from evoray.models.preprocessing.expression import fit_scaler
+from evoray.models.checks import as_input_errors, draw_seed
+from evoray.models.preprocessing.expression import RawValuesMixin
 from evoray.models.preprocessing.screening import strongest_genes
-from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
-from evoray.searchers.settings import check_between
 
 # subsample, max_depth, learning_rate, n_estimators, min_child_weight
 LEVELS = (
@@ -31,7 +30,8 @@ SECONDS_PER_VALUE_AND_TREE = 2e-9
 UNUSED_BY_LEVELS = ("sklearn",)
 
 
-class ParallelXGBClassifier(SupportMixin, GapsMixin, ScoringClassifier):
+@parameters_as_fields
+class ParallelXGBClassifier(SupportMixin, RawValuesMixin, ScoringClassifier):
     """One XGBoost fit picks the genes; of several more, the most confident gives the class.
 
     Takes raw expression values, gaps included. On Ray each level is an actor while `fit` runs;
@@ -56,37 +56,22 @@ class ParallelXGBClassifier(SupportMixin, GapsMixin, ScoringClassifier):
         level_shares_: The share of training samples on which each level is the most confident.
     """
 
-    def __init__(
-        self,
-        levels: Sequence[Sequence[float]] = LEVELS,
-        *,
-        ranking_level: Sequence[float] = (1.0, 6, 0.1, 50, 1),
-        min_importance: float = 1e-6,
-        prefilter: int | None = 500,
-        max_bin: int = 16,
-        column_share: float = 0.15,
-        class_weight: str | dict[Any, float] | None = "balanced",
-        min_total_weight: float = 60,
-        scale: str = "auto",
-        random_state: int | None = 0,
-        cluster: str = "auto",
-    ) -> None:
-        self.levels = levels
-        self.ranking_level = ranking_level
-        self.min_importance = min_importance
-        self.prefilter = prefilter
-        self.max_bin = max_bin
-        self.column_share = column_share
-        self.class_weight = class_weight
-        self.min_total_weight = min_total_weight
-        self.scale = scale
-        self.random_state = random_state
-        self.cluster = cluster
+    levels: Sequence[Sequence[float]] = LEVELS
+    _: KW_ONLY
+    ranking_level: Sequence[float] = (1.0, 6, 0.1, 50, 1)
+    min_importance: float = 1e-6
+    prefilter: int | None = 500
+    max_bin: int = 16
+    column_share: float = 0.15
+    class_weight: str | dict[Any, float] | None = "balanced"
+    min_total_weight: float = 60
+    scale: str = "auto"
+    random_state: int | None = 0
+    cluster: str = "auto"
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_settings()
-        values, self.classes_, codes = check_training(self, X, y, smallest=1)
-        self.scaler_, values = fit_scaler(values, self.scale, covariate_columns(X))
+        values, codes = self._fit_scaler(X, y)
         with as_input_errors():
             weights = compute_sample_weight(self.class_weight, self.classes_[codes])
         if not weights.min() >= 0 or not 0 < weights.sum() < np.inf:
@@ -108,8 +93,7 @@ class ParallelXGBClassifier(SupportMixin, GapsMixin, ScoringClassifier):
 
     def predict_levels(self, X: Any, cluster: str = "inline") -> np.ndarray:
         """Every level's probabilities, as (levels, samples, classes)."""
-        values = check_features(self, X, fitting=False)
-        values = self.scaler_.transform_columns(values, self.support_).astype(np.float32)
+        values = self._scaled(X).astype(np.float32)
         makers = [
             partial(LevelModel, as_level(level), booster=booster)
             for level, booster in zip(self.levels, self.boosters_, strict=True)

@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from evoray.cluster.actors import ActorGroup, cluster_cpus, wants_actors
-from evoray.errors import InputError, check_count
+from evoray.cluster.actors import ActorGroup, cluster_cpus
+from evoray.cluster.placement import wants_ray
+from evoray.errors import InputError, check_between, check_count
 from evoray.models.clustering.flow import ColumnBlock, Flow, first_flow, side_by_side
 from evoray.progress import log
-from evoray.searchers.settings import check_between
 
 SETTLED = 1e-4
 MAX_NODES = 10_000_000
@@ -49,7 +49,7 @@ def cluster_graph(
         group = groups.enter_context(ActorGroup([partial(block, 0, nodes)], "inline"))
         while matrix.chaos > SETTLED and rounds < max_iter:
             seconds = len(matrix.rows) ** 2 / nodes * SECONDS_PER_PRODUCT
-            if not group.on_ray and wants_actors(cluster, seconds):
+            if not group.on_ray and wants_ray(cluster, seconds, actors=True):
                 edges = _block_edges(matrix, min(cluster_cpus(cluster), MAX_BLOCKS))
                 makers = [partial(block, first, last) for first, last in pairwise(edges)]
                 group = groups.enter_context(ActorGroup(makers, cluster, seconds))

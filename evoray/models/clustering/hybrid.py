@@ -1,5 +1,6 @@
 """The SVM with Markov clustering of SubashChandraBose and Christopher."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -7,23 +8,23 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import cdist, pdist
 from sklearn.svm import LinearSVC
 
-from evoray.cluster import limit_threads, when_it_pays
-from evoray.datasets.covariates import covariate_columns
+from evoray.cluster import limit_threads
 from evoray.errors import check_count
-from evoray.models.base import GapsMixin, ScoringClassifier
+from evoray.models.base import ScoringClassifier, parameters_as_fields, search_within
+from evoray.models.checks import as_input_errors, draw_seed
 from evoray.models.clustering.components import FisherCriterion, principal_axes
 from evoray.models.clustering.markov import MarkovClustering
-from evoray.models.preprocessing.expression import fit_scaler
+from evoray.models.preprocessing.expression import RawValuesMixin
 from evoray.models.preprocessing.screening import screen_genes
-from evoray.models.validation import as_input_errors, check_features, check_training, draw_seed
 from evoray.search.optimize import maximize
-from evoray.search.subsets import Subset
+from evoray.spaces import Subset
 
 # A large cohort has thousands of small clusters, and each exemplar is a column for the SVM.
 MAX_EXEMPLARS = 200
 
 
-class HybridSVMClassifier(GapsMixin, ScoringClassifier):
+@parameters_as_fields
+class HybridSVMClassifier(RawValuesMixin, ScoringClassifier):
     """A linear SVM on searched principal components and on likeness to clusters of samples.
 
     Takes raw expression values, gaps included. A search picks components by the Fisher criterion,
@@ -44,42 +45,25 @@ class HybridSVMClassifier(GapsMixin, ScoringClassifier):
         exemplar_indices_, exemplar_groups_: For the 200 largest clusters, exemplar and group.
     """
 
-    def __init__(
-        self,
-        n_components: int = 30,
-        max_selected: int = 12,
-        *,
-        prefilter: int | None = 1000,
-        inflation: float = 2.0,
-        n_neighbors: int | None = None,
-        n_groups: int | None = None,
-        C: float = 0.1,
-        class_weight: str | dict[Any, float] | None = "balanced",
-        scale: str = "auto",
-        searcher: Any = "ga",
-        budget: int = 1500,
-        random_state: int | None = 0,
-        cluster: str = "auto",
-    ) -> None:
-        self.n_components = n_components
-        self.max_selected = max_selected
-        self.prefilter = prefilter
-        self.inflation = inflation
-        self.n_neighbors = n_neighbors
-        self.n_groups = n_groups
-        self.C = C
-        self.class_weight = class_weight
-        self.scale = scale
-        self.searcher = searcher
-        self.budget = budget
-        self.random_state = random_state
-        self.cluster = cluster
+    n_components: int = 30
+    max_selected: int = 12
+    _: KW_ONLY
+    prefilter: int | None = 1000
+    inflation: float = 2.0
+    n_neighbors: int | None = None
+    n_groups: int | None = None
+    C: float = 0.1
+    class_weight: str | dict[Any, float] | None = "balanced"
+    scale: str = "auto"
+    searcher: Any = "ga"
+    budget: int = 1500
+    random_state: int | None = 0
+    cluster: str = "auto"
 
     def fit(self, X: Any, y: Any) -> Self:
-        values, self.classes_, codes = check_training(self, X, y, smallest=1)
         seed = draw_seed(self.random_state)
         with limit_threads(1):
-            self.scaler_, values = fit_scaler(values, self.scale, covariate_columns(X))
+            values, codes = self._fit_scaler(X, y)
             self.support_ = screen_genes(values, codes, self.prefilter)
             values = values[:, self.support_]
             axes = principal_axes(values, check_count("n_components", self.n_components))
@@ -97,8 +81,7 @@ class HybridSVMClassifier(GapsMixin, ScoringClassifier):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        values = check_features(self, X, fitting=False)
-        points = self.scaler_.transform_columns(values, self.support_) @ self.components_.T
+        points = self._scaled(X) @ self.components_.T
         margins = self._describe(points / self.unit_) @ self.coef_.T + self.intercept_
         return margins[:, 0] if len(self.classes_) == 2 else margins
 
@@ -106,17 +89,9 @@ class HybridSVMClassifier(GapsMixin, ScoringClassifier):
         # No component lowers the criterion, so when all may be picked there is nothing to search.
         if check_count("max_selected", self.max_selected) >= points.shape[1]:
             return np.arange(points.shape[1])
-        result = maximize(
-            FisherCriterion(points, codes),
-            Subset(points.shape[1], max_size=self.max_selected),
-            searcher=self.searcher,
-            budget=self.budget,
-            seed=seed,
-            vectorized=True,
-            cluster=when_it_pays(self.cluster),
-            show_progress=False,
-        )
-        return np.asarray(result.best)
+        space = Subset(points.shape[1], max_size=self.max_selected)
+        criterion = FisherCriterion(points, codes)
+        return search_within(self, maximize, criterion, space, seed, vectorized=True).best
 
     def _find_exemplars(self, points: np.ndarray) -> None:
         clustering = MarkovClustering(

@@ -1,5 +1,6 @@
 """Markov clustering (van Dongen, 2000) as a scikit-learn estimator."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -7,12 +8,16 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from evoray.errors import InputError
+from evoray.errors import check_choice
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import as_input_errors, check_features
 from evoray.models.clustering.graph_clusters import cluster_graph
 from evoray.models.clustering.neighbours import neighbour_graph
-from evoray.models.validation import as_input_errors, check_features
+
+AFFINITIES = ("nearest_neighbors", "precomputed")
 
 
+@parameters_as_fields
 class MarkovClustering(ClusterMixin, BaseEstimator):
     """Clusters as the places where a random walk is trapped. Nothing in it is random.
 
@@ -32,36 +37,22 @@ class MarkovClustering(ClusterMixin, BaseEstimator):
         n_clusters_, n_iter_: How many clusters were found, in how many rounds.
     """
 
-    def __init__(
-        self,
-        inflation: float = 2.0,
-        *,
-        affinity: str = "nearest_neighbors",
-        n_neighbors: int | None = None,
-        pruning: float = 1e-4,
-        max_entries: int = 1000,
-        max_iter: int = 100,
-        cluster: str = "auto",
-    ) -> None:
-        self.inflation = inflation
-        self.affinity = affinity
-        self.n_neighbors = n_neighbors
-        self.pruning = pruning
-        self.max_entries = max_entries
-        self.max_iter = max_iter
-        self.cluster = cluster
+    inflation: float = 2.0
+    _: KW_ONLY
+    affinity: str = "nearest_neighbors"
+    n_neighbors: int | None = None
+    pruning: float = 1e-4
+    max_entries: int = 1000
+    max_iter: int = 100
+    cluster: str = "auto"
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        if self.affinity == "precomputed":
+        if check_choice("affinity", self.affinity, AFFINITIES) == "precomputed":
             with as_input_errors():
                 graph = validate_data(self, X, accept_sparse=("csr", "csc", "coo"))
-        elif self.affinity == "nearest_neighbors":
+        else:
             points = check_features(self, X, fitting=True, gaps=False)
             graph = neighbour_graph(points, self.n_neighbors)
-        else:
-            raise InputError(
-                f"affinity must be 'nearest_neighbors' or 'precomputed', not {self.affinity!r}"
-            )
         self.labels_, self.n_iter_ = cluster_graph(
             graph, self.inflation, self.pruning, self.max_entries, self.max_iter, self.cluster
         )

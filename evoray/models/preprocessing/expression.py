@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
-from evoray.datasets.covariates import covariate_columns
-from evoray.datasets.scales import check_scale, detect_scale
-from evoray.errors import InputError
-from evoray.models.base import GapsMixin
+from evoray.datasets.checks.covariates import covariate_columns
+from evoray.datasets.scales import SCALES, detect_scale
+from evoray.errors import InputError, check_choice
+from evoray.models.base import GapsMixin, parameters_as_fields
+from evoray.models.checks import check_features, check_training, varying_columns
 from evoray.models.preprocessing.library_sizes import choose_reference, size_factors
-from evoray.models.validation import check_features, varying_columns
 
 COUNT_OFFSET = 5.0
 # Half of an array's probes measure background, but a taxon that was seen at all is there.
@@ -18,6 +18,7 @@ BACKGROUND_QUANTILES = {"intensities": 0.5, "proportions": 0.1}
 BLOCK_VALUES = 2**17
 
 
+@parameters_as_fields
 class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Log what needs logging, standardise each gene and fill its gaps with its training mean.
 
@@ -30,8 +31,7 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
 
     covariates_ = np.empty(0, dtype=int)
 
-    def __init__(self, scale: str = "auto") -> None:
-        self.scale = scale
+    scale: str = "auto"
 
     def fit(self, X: Any, y: Any = None) -> "ExpressionScaler":
         self.fit_transform(X)
@@ -44,7 +44,8 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
         self.covariates_ = np.asarray(covariates, dtype=int)
         columns = np.delete(np.arange(values.shape[1]), self.covariates_)
         genes = values[:, columns] if len(self.covariates_) and len(columns) else values
-        self.scale_ = detect_scale(genes) if self.scale == "auto" else check_scale(self.scale)
+        self.scale_ = detect_scale(genes) if self.scale == "auto" else self.scale
+        check_choice("scale", self.scale_, SCALES)
         self.offset_ = None
         self.reference_genes_, self.reference_counts_ = np.empty(0, dtype=int), np.empty(0)
         self.dense_counts_ = False
@@ -121,6 +122,23 @@ class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEs
         logged *= self.varying_[columns] / self.std_[columns]
         logged[np.isnan(logged)] = 0
         return logged
+
+
+class RawValuesMixin(GapsMixin):
+    """For a classifier that begins with an ExpressionScaler, and uses the columns `support_`."""
+
+    classes_: np.ndarray
+    scaler_: ExpressionScaler
+
+    def _fit_scaler(self: Any, X: Any, y: Any, smallest: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Check the training data. Returns the scaled values and the class indices."""
+        values, self.classes_, codes = check_training(self, X, y, smallest=smallest)
+        self.scaler_, scaled = fit_scaler(values, self.scale, covariate_columns(X))
+        return scaled, codes
+
+    def _scaled(self: Any, X: Any) -> np.ndarray:
+        values = check_features(self, X, fitting=False)
+        return self.scaler_.transform_columns(values, self.support_)
 
 
 def fit_scaler(X: Any, scale: str, covariates: Any = None) -> tuple[ExpressionScaler, np.ndarray]:

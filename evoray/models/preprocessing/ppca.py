@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from evoray.errors import InputError, check_count
-from evoray.models.base import GapsMixin
-from evoray.models.validation import as_input_errors, check_features
-from evoray.searchers.settings import check_between
+from evoray.errors import InputError, check_between, check_count
+from evoray.models.base import GapsMixin, parameters_as_fields
+from evoray.models.checks import as_input_errors, check_features
 
 NOISE_FLOOR = 1e-10  # as a share of the mean variance; keeps exactly low-rank data usable
 
 
+@parameters_as_fields
 class PPCA(GapsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """PCA as a Gaussian model, x = W z + mean + noise, which copes with missing values (NaN).
 
@@ -40,10 +40,9 @@ class PPCA(GapsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     mean_, noise_variance_ : as in the model. Columns never observed have mean 0 and are ignored.
     """
 
-    def __init__(self, n_components: int = 30, tol: float = 1e-4, max_iter: int = 200) -> None:
-        self.n_components = n_components
-        self.tol = tol
-        self.max_iter = max_iter
+    n_components: int = 30
+    tol: float = 1e-4
+    max_iter: int = 200
 
     def fit(self, X: Any, y: Any = None) -> Self:
         wanted = check_count("n_components", self.n_components)

@@ -7,13 +7,14 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.ndimage import uniform_filter1d
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
-from evoray.errors import InputError, check_count
-from evoray.models.validation import check_features
-from evoray.searchers.settings import check_between
+from evoray.errors import InputError, check_between, check_choice, check_count
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import check_features
 
 MAX_CLUSTERED = 2000  # clustering is quadratic, so larger sets are halved first
 
 
+@parameters_as_fields
 class WienerFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Pulls each value towards its neighbours' mean, the more so where they vary like noise.
 
@@ -31,12 +32,9 @@ class WienerFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         come in no meaningful order. "given" suits spectra and other signals.
     """
 
-    def __init__(
-        self, window: int = 5, noise: float | None = None, order: str = "correlation"
-    ) -> None:
-        self.window = window
-        self.noise = noise
-        self.order = order
+    window: int = 5
+    noise: float | None = None
+    order: str = "correlation"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if check_count("window", self.window) % 2 == 0:
@@ -66,10 +64,8 @@ class WienerFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 def feature_order(values: np.ndarray, order: str) -> np.ndarray:
     """The columns as given, or arranged so that neighbours are correlated."""
-    if order == "given":
+    if check_choice("order", order, ("correlation", "given")) == "given":
         return np.arange(values.shape[1])
-    if order != "correlation":
-        raise InputError(f'order must be "correlation" or "given", not {order!r}')
     rows = (values - values.mean(axis=0)).T.copy()
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     return _arrange(rows / np.where(lengths > 0, lengths, 1))

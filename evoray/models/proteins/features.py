@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from evoray.errors import check_count
+from evoray.models.base import parameters_as_fields
 from evoray.models.proteins.residues import PROPERTIES, RESIDUES, UNKNOWN
 from evoray.models.proteins.sequences import Encoded, SequenceTransformer, encode
 
@@ -22,6 +23,7 @@ def _among(letters: str) -> np.ndarray:
     return np.array([residue in letters for residue in RESIDUES] + [False])
 
 
+@parameters_as_fields
 class ProteinFeatures(SequenceTransformer):
     """Composition of the whole protein and both ends, hydropathy windows, and anchor motifs.
 
@@ -35,9 +37,8 @@ class ProteinFeatures(SequenceTransformer):
     window : the width of the hydropathy window; 19 residues span a membrane.
     """
 
-    def __init__(self, ends: Sequence[int] = (25, 60), window: int = 19) -> None:
-        self.ends = ends
-        self.window = window
+    ends: Sequence[int] = (25, 60)
+    window: int = 19
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array([name for name, _ in self._columns(encode(np.array(["M"])))], dtype=object)

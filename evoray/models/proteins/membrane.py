@@ -12,6 +12,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from evoray.errors import InputError
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import check_groups, check_labels, draw_seed
 from evoray.models.folds import fit_with_groups
 from evoray.models.proteins.features import ProteinFeatures
 from evoray.models.proteins.pseaac import PseAAC
@@ -19,7 +21,6 @@ from evoray.models.proteins.sequences import SequenceInputMixin, as_sequences
 from evoray.models.proteins.trees import RareClassTrees
 from evoray.models.selection.cfs import CFS
 from evoray.models.selection.mrmr import MRMR
-from evoray.models.validation import check_groups, check_labels, draw_seed
 
 Named = Mapping[str, Callable[[], Any]]
 
@@ -36,6 +37,7 @@ def _classifier_has(method: str) -> Callable[[Any], bool]:
     return lambda self: hasattr(_part("classifier", self.classifier, CLASSIFIERS), method)
 
 
+@parameters_as_fields
 class MembraneClassifier(SequenceInputMixin, ClassifierMixin, BaseEstimator):
     """Classifies protein sequences: describe, scale to [0, 1], select, classify.
 
@@ -55,17 +57,10 @@ class MembraneClassifier(SequenceInputMixin, ClassifierMixin, BaseEstimator):
     random_state : seeds the parts given by name.
     """
 
-    def __init__(
-        self,
-        features: Any = "topology",
-        selector: Any = None,
-        classifier: Any = "trees",
-        random_state: Any = 0,
-    ) -> None:
-        self.features = features
-        self.selector = selector
-        self.classifier = classifier
-        self.random_state = random_state
+    features: Any = "topology"
+    selector: Any = None
+    classifier: Any = "trees"
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         sequences = as_sequences(X)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from evoray.compiled import kernel
-from evoray.errors import InputError
+from evoray.errors import InputError, check_between, check_choice, check_count
+from evoray.models.base import parameters_as_fields
 from evoray.models.proteins.residues import PROPERTIES, PROPERTY_NAMES, RESIDUES, UNKNOWN
 from evoray.models.proteins.sequences import Encoded, SequenceTransformer
-from evoray.searchers.settings import check_between, check_size
 
 MAX_LAGS = 1000
 SMALLEST_DENOMINATOR = 0.01
 
 
+@parameters_as_fields
 class PseAAC(SequenceTransformer):
     """Residue frequencies f and sequence-order terms tau, as [f, w tau] / (1 + w sum tau).
 
@@ -36,22 +37,14 @@ class PseAAC(SequenceTransformer):
     place in the sequence and are left out of every mean.
     """
 
-    def __init__(
-        self,
-        kind: int = 2,
-        lags: int = 25,
-        weight: float = 0.5,
-        properties: Sequence[str] | None = None,
-    ) -> None:
-        self.kind = kind
-        self.lags = lags
-        self.weight = weight
-        self.properties = properties
+    kind: int = 2
+    lags: int = 25
+    weight: float = 0.5
+    properties: Sequence[str] | None = None
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        if self.kind not in (1, 2):
-            raise InputError(f"kind must be 1 or 2, not {self.kind!r}")
-        check_size("lags", self.lags, 0, MAX_LAGS)
+        check_choice("kind", self.kind, (1, 2))
+        check_count("lags", self.lags, 0, MAX_LAGS)
         check_between("weight", self.weight, 0, 1e6)
         properties = self._property_names()
         terms = properties if self.kind == 2 else ["difference"]

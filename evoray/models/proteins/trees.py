@@ -8,8 +8,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
 from evoray.errors import check_count
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import check_features, check_training, draw_seed
 from evoray.models.prevalence import BalancedClassifier, shares
-from evoray.models.validation import check_features, check_training, draw_seed
 
 # Chosen by cross-validation on MemType-2L's training set.
 BOOSTING = {
@@ -24,6 +25,7 @@ BOOSTING = {
 KERNEL_SAMPLES = 4000  # the kernel model is cubic in its samples
 
 
+@parameters_as_fields
 class RareClassTrees(BalancedClassifier):
     """XGBoost that leans towards rare classes.
 
@@ -33,17 +35,10 @@ class RareClassTrees(BalancedClassifier):
     Gaussian kernel ridge model are added to their log-odds.
     """
 
-    def __init__(
-        self,
-        rounds: int = 250,
-        balance: float = 0.75,
-        kernel_weight: float = 3.0,
-        random_state: Any = 0,
-    ) -> None:
-        self.rounds = rounds
-        self.balance = balance
-        self.kernel_weight = kernel_weight
-        self.random_state = random_state
+    rounds: int = 250
+    balance: float = 0.75
+    kernel_weight: float = 3.0
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any) -> Self:
         import xgboost

@@ -1,12 +1,13 @@
 """The only classes and functions that a model file may name."""
 
-import dataclasses
-import importlib
-import re
+from dataclasses import is_dataclass
+from importlib import import_module
 from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
+
+from evoray.spaces import Space
 
 # Not feature_extraction, whose estimators can open files, nor datasets, which downloads.
 SKLEARN_PACKAGES = (
@@ -15,9 +16,15 @@ SKLEARN_PACKAGES = (
     *("kernel_approximation", "kernel_ridge", "linear_model", "model_selection", "multiclass"),
     *("naive_bayes", "neighbors", "neural_network", "pipeline", "preprocessing", "svm", "tree"),
 )
-OWN_MODULES = (
-    r"evoray\.(models|searchers)(\.[a-z][a-z0-9_]*)+|evoray\.search\.(parameters|spaces|subsets)"
-)
+# evoray's classes go by their public names, or by those listed here, wherever they are defined.
+OWN_PACKAGES = ("evoray.models", "evoray.searchers", "evoray.spaces")
+OWN_PARTS = {
+    "GeneSignal": "evoray.models.neural.signals",
+    "Level": "evoray.models.boosting.level",
+    "NotSaved": "evoray.models.saving.encoding",
+    "RareClassTrees": "evoray.models.proteins.trees",
+    "RefillEP": "evoray.models.neural.small_budgets",
+}
 OTHER_CLASSES = (
     "sklearn.calibration:_CalibratedClassifier",
     "sklearn.calibration:_SigmoidCalibration",
@@ -38,31 +45,32 @@ class NotAllowed(Exception):
 
 
 def public_name(thing: Any) -> str:
-    """`module:name`, by scikit-learn's public modules, which outlast its private ones."""
+    """`module:name`, with no more of the module's path than outlasts a release."""
     module = getattr(thing, "__module__", None) or "numpy"
     if module.startswith("sklearn."):
         module = ".".join(module.split(".")[:2])
+    elif module.startswith("evoray."):
+        module = "evoray"
     return f"{module}:{getattr(thing, '__qualname__', getattr(thing, '__name__', thing))}"
 
 
 def find_class(name: str) -> type:
     """The class, if it is allowed. The name is checked before anything is imported."""
     module, _, title = name.partition(":")
-    own = re.fullmatch(OWN_MODULES, module)
-    foreign = module in (f"sklearn.{package}" for package in SKLEARN_PACKAGES)
-    if not (own or foreign or name in OTHER_CLASSES):
+    if module == "evoray":
+        homes = (each for each in OWN_PACKAGES if title in import_module(each).__all__)
+        module = next(homes, OWN_PARTS.get(title, ""))
+    elif (
+        module not in (f"sklearn.{each}" for each in SKLEARN_PACKAGES) and name not in OTHER_CLASSES
+    ):
         raise NotAllowed(name)
-    try:
-        found = vars(importlib.import_module(module)).get(title)
-    except ModuleNotFoundError as error:
-        raise NotAllowed(name) from error
+    found = getattr(import_module(module), title, None) if module else None
     # Comparing names keeps out whatever an allowed module merely imports.
     if not isinstance(found, type) or public_name(found) != name:
         raise NotAllowed(name)
-    holds_data = dataclasses.is_dataclass(found) or hasattr(found, "_fields")
-    own_data = own and (holds_data or module.startswith("evoray.search."))
-    bases = (BaseEstimator, BaseCrossValidator, BaseShuffleSplit)
-    if not (own_data or issubclass(found, bases) or name in OTHER_CLASSES):
+    holds_data = name.startswith("evoray:") and (is_dataclass(found) or title in OWN_PARTS)
+    bases = (BaseEstimator, BaseCrossValidator, BaseShuffleSplit, Space)
+    if not (holds_data or issubclass(found, bases) or name in OTHER_CLASSES):
         raise NotAllowed(name)
     return found
 
@@ -71,4 +79,4 @@ def find_function(name: str) -> Any:
     if name not in FUNCTIONS:
         raise NotAllowed(name)
     module, _, title = name.partition(":")
-    return getattr(importlib.import_module(module), title)
+    return getattr(import_module(module), title)

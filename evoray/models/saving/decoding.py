@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from evoray.models.saving.allowed import find_class, find_function
 _REBUILT = object()
 
 
+@dataclass
 class Decoder:
-    def __init__(self, read_part: Callable[[int], bytes]) -> None:
-        self._read_part = read_part
+    read_part: Callable[[int], bytes]
+    renamed: dict[str, str]
+    """Today's name for each class that the file's format called otherwise."""
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -23,14 +26,21 @@ class Decoder:
         if not isinstance(node, dict):
             return node
         ((kind, content),) = node.items()
-        if kind == "object":
-            return self._object(*content)
+        if kind in ("object", "record"):
+            name, state = content
+            found: Any = find_class(self.renamed.get(name, name))
+            is_record = kind == "record"
+            return (
+                tuple.__new__(found, self.decode(state))
+                if is_record
+                else self._object(found, state)
+            )
         if kind in FROM_BYTES:
-            return FROM_BYTES[kind](self._read_part(content))
+            return FROM_BYTES[kind](self.read_part(content))
         return FROM_VALUES[kind](self.decode(content))
 
-    def _object(self, name: str, state: dict[str, Any]) -> Any:
-        instance: Any = object.__new__(find_class(name))
+    def _object(self, found: type, state: dict[str, Any]) -> Any:
+        instance: Any = object.__new__(found)
         vars(instance).update({key: self.decode(item) for key, item in state.items()})
         if vars(instance).get("_tree") is _REBUILT:
             _rebuild_neighbour_tree(instance)
@@ -128,5 +138,4 @@ FROM_VALUES: dict[str, Callable[[Any], Any]] = {
     "rebuilt": lambda _: _REBUILT,
     "scorer": _scorer,
     "function": find_function,
-    "record": lambda content: tuple.__new__(find_class(content[0]), content[1]),
 }

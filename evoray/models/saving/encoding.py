@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,9 @@ class NotSaved:
     what: str
 
 
+@dataclass
 class Encoder:
-    def __init__(self) -> None:
-        self.parts: list[bytes] = []
+    parts: list[bytes] = field(default_factory=list)
 
     def encode(self, value: Any) -> Any:
         """JSON's own values stay as they are; anything else becomes `{kind: content}`."""
@@ -114,7 +114,7 @@ class Encoder:
                 state[key] = None if key in SCRATCH else self.encode(item)
             except NotAllowed as error:
                 # evoray's estimators predict from fitted attributes alone.
-                if not (name.startswith("evoray.") and (key in settings or key == "scorer_")):
+                if not (name.startswith("evoray:") and (key in settings or key == "scorer_")):
                     raise NotAllowed(f"{error}, in {type(value).__name__}.{key}") from None
                 state[key] = self.encode(NotSaved(str(error).partition(",")[0]))
         return {"object": [name, state]}

@@ -13,16 +13,15 @@ from evoray.errors import EvorayError, StorageError
 from evoray.models.saving.allowed import NotAllowed
 from evoray.models.saving.decoding import Decoder
 from evoray.models.saving.encoding import Encoder
+from evoray.models.saving.format_1 import RENAMED
 from evoray.progress import log
-from evoray.storage.files import Files
+from evoray.storage.files import Files, Location, require_format
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 MODEL_IN_RUN = "model.evoray"
 # Parts are stored as they are, so only a file that was zipped anew expands at all.
 MAX_EXPANSION = 20
-
-Location = str | os.PathLike[str]
 
 
 class NotSaveable(StorageError):
@@ -31,27 +30,20 @@ class NotSaveable(StorageError):
 
 def save(model: Any, location: Location) -> None:
     """Write an estimator, fitted or not, to a path or an fsspec URL. Nothing is pickled."""
-    content = to_bytes(model)
-    folder, name = split_location(location)
-    Files(folder).write(name, content)
+    files, name = Files.holding(location)
+    files.write(name, to_bytes(model))
 
 
 def load(location: Location) -> Any:
     """Read an estimator from a model file, or from the folder of a run that fitted one."""
     files, name = Files(location), MODEL_IN_RUN
     if not files.exists(name):
-        folder, name = split_location(location)
-        files = Files(folder)
+        files, name = Files.holding(location)
     try:
         content = files.read(name)
     except (FileNotFoundError, IsADirectoryError):
         raise StorageError(f"{location} is neither a model file nor a run that has one") from None
     return from_bytes(content, os.fspath(location))
-
-
-def split_location(location: Location) -> tuple[str, str]:
-    folder, slash, name = os.fspath(location).replace(os.sep, "/").rstrip("/").rpartition("/")
-    return folder + slash or ".", name
 
 
 def to_bytes(model: Any) -> bytes:
@@ -96,12 +88,9 @@ def _decode(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
 
     text = take(MANIFEST)
     manifest = json.loads(text)
-    if manifest["format"] > FORMAT:
-        raise StorageError(
-            f"{name} has format {manifest['format']}, and this release reads up to {FORMAT}; "
-            "upgrade evoray"
-        )
+    require_format(name, manifest["format"], FORMAT)
     saved_with = manifest["scikit-learn"]
     if b'"sklearn.' in text and saved_with.split(".")[:2] != sklearn.__version__.split(".")[:2]:
         log.warning(f"{name} was saved with scikit-learn {saved_with}, not {sklearn.__version__}")
-    return Decoder(lambda number: take(f"parts/{number}")).decode(manifest["model"])
+    renamed = RENAMED if manifest["format"] == 1 else {}
+    return Decoder(lambda number: take(f"parts/{number}"), renamed).decode(manifest["model"])

@@ -7,11 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from evoray.errors import check_count
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import check_training
 from evoray.models.selection.filter import FilterSelector
 from evoray.models.selection.information import InformationTable
-from evoray.models.validation import check_training
 
 
+@parameters_as_fields
 class CFS(FilterSelector):
     """Finds a subset whose features predict the class and not one another; it sets its own size.
 
@@ -37,10 +39,9 @@ class CFS(FilterSelector):
     relevance_ : every column's symmetrical uncertainty with the class.
     """
 
-    def __init__(self, bins: int | str = "mdl", patience: int = 5, max_features: int = 500) -> None:
-        self.bins = bins
-        self.patience = patience
-        self.max_features = max_features
+    bins: int | str = "mdl"
+    patience: int = 5
+    max_features: int = 500
 
     def fit(self, X: Any, y: Any) -> Self:
         patience = check_count("patience", self.patience)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from evoray.compiled import kernel
-from evoray.errors import InputError, check_count
+from evoray.errors import check_count
 
 MAX_STATES = 32
 BLOCK_VALUES = 1 << 16  # a block of features and its sorted copy stay in cache
@@ -20,8 +20,8 @@ def cut_blocks(
     A value's state is the number of cuts below it. Cuts depend on ranks alone, so raw and
     logged values get the same states.
     """
-    if bins != "mdl" and check_count('bins (or "mdl")', bins, 2) > MAX_STATES:
-        raise InputError(f"bins must be at most {MAX_STATES}, not {bins}")
+    if bins != "mdl":
+        check_count('bins (or "mdl")', bins, 2, MAX_STATES)
     counts = np.arange(len(X) + 1.0)
     n_log_n = xlogy(counts, counts)
     step = max(1, BLOCK_VALUES // len(X))

@@ -15,8 +15,8 @@ from sklearn.utils import _safe_indexing
 
 from evoray.compiled import read_only
 from evoray.errors import InputError
+from evoray.models.checks import as_input_errors
 from evoray.models.folds import as_splits, fit_with_groups
-from evoray.models.validation import as_input_errors
 
 NAMED_ESTIMATORS = {
     "ridge": RidgeClassifier(class_weight="balanced"),

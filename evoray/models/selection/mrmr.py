@@ -5,15 +5,17 @@ from typing import Any, Self
 import numpy as np
 
 from evoray.compiled import kernel
-from evoray.errors import InputError, check_count
+from evoray.errors import check_choice, check_count
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import check_training, varying_columns
 from evoray.models.selection.filter import FilterSelector
 from evoray.models.selection.information import InformationTable
-from evoray.models.validation import check_training, varying_columns
 
 METHODS = ("MID", "MIQ", "FCQ")
 LEAST_CORRELATION = 0.001  # keeps the quotient finite for uncorrelated features
 
 
+@parameters_as_fields
 class MRMR(FilterSelector):
     """Picks features one by one: relevant to the class, unlike those already picked.
 
@@ -36,16 +38,13 @@ class MRMR(FilterSelector):
     relevance_ : every column's mutual information with the class in bits, or its F statistic.
     """
 
-    def __init__(self, n_features: int = 20, method: str = "MID", bins: int | str = 3) -> None:
-        self.n_features = n_features
-        self.method = method
-        self.bins = bins
+    n_features: int = 20
+    method: str = "MID"
+    bins: int | str = 3
 
     def fit(self, X: Any, y: Any) -> Self:
         count = check_count("n_features", self.n_features)
-        method = str(self.method).upper()
-        if method not in METHODS:
-            raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        method = check_choice("method", str(self.method).upper(), METHODS)
         values, _, labels = check_training(self, X, y, gaps=False, smallest=1)
         if method == "FCQ":
             features = np.flatnonzero(varying_columns(values))

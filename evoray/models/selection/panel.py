@@ -1,6 +1,7 @@
 """A short gene panel and its classifier, from raw expression values."""
 
 import copy
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any
 
@@ -9,31 +10,32 @@ import pandas as pd
 from scipy.special import expit, softmax
 from sklearn.utils.validation import check_is_fitted
 
-from evoray.cluster import when_it_pays
-from evoray.datasets.covariates import covariate_columns
 from evoray.datasets.names import listed
 from evoray.errors import InputError, check_count
-from evoray.models.base import GapsMixin, SupportMixin
-from evoray.models.preprocessing.expression import COUNT_OFFSET, ExpressionScaler, fit_scaler
+from evoray.models.base import SupportMixin, parameters_as_fields, search_within
+from evoray.models.checks import (
+    check_groups,
+    draw_seed,
+)
+from evoray.models.preprocessing.expression import (
+    COUNT_OFFSET,
+    ExpressionScaler,
+    RawValuesMixin,
+)
 from evoray.models.prevalence import BalancedClassifier, shares
 from evoray.models.selection.calibration import held_out_trust
 from evoray.models.selection.class_model import ClassModel, ClassModeller
-from evoray.models.validation import (
-    check_features,
-    check_groups,
-    check_training,
-    draw_seed,
-)
 from evoray.search.optimize import minimize
-from evoray.search.subsets import Subset
 from evoray.searchers.nsga2 import NSGA2
+from evoray.spaces import Subset
 
 SHORTLIST = 1000
 SPARE_CANDIDATES = 80
 LARGEST_PANEL = 500
 
 
-class PanelClassifier(SupportMixin, GapsMixin, BalancedClassifier):
+@parameters_as_fields
+class PanelClassifier(SupportMixin, RawValuesMixin, BalancedClassifier):
     """Pick at most `max_features` genes and classify by a weighted sum of them.
 
     Values are scaled by `ExpressionScaler(scale)`. `searcher` then spends `budget` evaluations on
@@ -45,22 +47,13 @@ class PanelClassifier(SupportMixin, GapsMixin, BalancedClassifier):
     `coef_` and `intercept_`, which apply to scaled values clipped to `lower_` and `upper_`.
     """
 
-    def __init__(
-        self,
-        max_features: int = 20,
-        *,
-        searcher: Any = "ga",
-        budget: int = 2000,
-        scale: str = "auto",
-        random_state: Any = 0,
-        cluster: str = "auto",
-    ) -> None:
-        self.max_features = max_features
-        self.searcher = searcher
-        self.budget = budget
-        self.scale = scale
-        self.random_state = random_state
-        self.cluster = cluster
+    max_features: int = 20
+    _: KW_ONLY
+    searcher: Any = "ga"
+    budget: int = 2000
+    scale: str = "auto"
+    random_state: Any = 0
+    cluster: str = "auto"
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "PanelClassifier":
         self._fit(X, y, groups)
@@ -95,18 +88,16 @@ class PanelClassifier(SupportMixin, GapsMixin, BalancedClassifier):
     def panel_values(self, X: Any) -> np.ndarray:
         """The panel's scaled values. A DataFrame needs only the panel's genes, in any order."""
         check_is_fitted(self)
-        values = check_features(self, self._by_name(X), fitting=False)
-        return self.scaler_.transform_columns(values, self.support_)
+        return self._scaled(self._by_name(X))
 
     def _fit(self, X: Any, y: Any, groups: Any) -> ClassModel:
         size = check_count("max_features", self.max_features)
         check_count("budget", self.budget)
-        values, self.classes_, codes = check_training(self, X, y)
-        if min(size, values.shape[1]) > LARGEST_PANEL:
+        scaled, codes = self._fit_scaler(X, y, smallest=2)
+        if min(size, scaled.shape[1]) > LARGEST_PANEL:
             raise InputError(f"a panel holds at most {LARGEST_PANEL} genes, not {size}")
-        groups = check_groups(groups, len(values))
+        groups = check_groups(groups, len(codes))
         self.seed_, self.prevalence_ = draw_seed(self.random_state), shares(codes)
-        self.scaler_, scaled = fit_scaler(values, self.scale, covariate_columns(X))
         modeller = _modeller(self.scaler_, scaled, codes)
         self.trust_ = held_out_trust(modeller, groups, SHORTLIST, size, self.seed_)
 
@@ -121,17 +112,9 @@ class PanelClassifier(SupportMixin, GapsMixin, BalancedClassifier):
         return candidates
 
     def _search(self, objective: Any, space: Subset, searcher: Any, start: Any) -> Any:
-        return minimize(
-            objective,
-            space,
-            searcher=searcher,
-            budget=self.budget,
-            seed=self.seed_,
-            start=start,
-            vectorized=int(np.clip(2**21 // max(space.max_size, len(self.classes_)) ** 2, 2, 256)),
-            cluster=when_it_pays(self.cluster),
-            show_progress=False,
-        )
+        rows = int(np.clip(2**21 // max(space.max_size, len(self.classes_)) ** 2, 2, 256))
+        options = {"searcher": searcher, "start": start, "vectorized": rows}
+        return search_within(self, minimize, objective, space, self.seed_, **options)
 
     def _adopt(self, panel: ClassModel) -> "PanelClassifier":
         panel = panel.restrict(panel.forward_selection(len(panel.columns)))

@@ -1,5 +1,6 @@
 """Wrapper feature selection: one search for the subset that cross-validates best."""
 
+from dataclasses import KW_ONLY
 from typing import Any, cast
 
 import numpy as np
@@ -12,18 +13,9 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evoray.cluster import when_it_pays
-from evoray.errors import InputError, check_count
-from evoray.models.folds import as_splits, inner_folds
-from evoray.models.preprocessing.expression import fit_scaler
-from evoray.models.preprocessing.screening import screen_genes
-from evoray.models.selection.fitness import (
-    CompiledFitness,
-    EstimatorFitness,
-    fitness_estimator,
-    is_compiled,
-)
-from evoray.models.validation import (
+from evoray.errors import InputError, check_choice, check_count
+from evoray.models.base import parameters_as_fields, search_within
+from evoray.models.checks import (
     as_input_errors,
     check_features,
     check_groups,
@@ -33,13 +25,24 @@ from evoray.models.validation import (
     require_varying,
     seeded,
 )
+from evoray.models.folds import as_splits, inner_folds
+from evoray.models.preprocessing.expression import fit_scaler
+from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.selection.fitness import (
+    CompiledFitness,
+    EstimatorFitness,
+    fitness_estimator,
+    is_compiled,
+)
 from evoray.search.optimize import maximize
-from evoray.search.subsets import Subset, SubsetBatch
+from evoray.spaces import Subset
+from evoray.spaces.subsets import SubsetBatch
 
 RANKED_STARTS = 10
 MOST_DENSE_VALUES = 20_000_000
 
 
+@parameters_as_fields
 class SearchSelector(SelectorMixin, BaseEstimator):
     """Search for at most `max_features` columns on which a classifier cross-validates best.
 
@@ -53,28 +56,16 @@ class SearchSelector(SelectorMixin, BaseEstimator):
     `best_score_` flatters the subset that was picked for it; `evaluate` gives the accuracy.
     """
 
-    def __init__(
-        self,
-        searcher: Any = "ga",
-        fitness: Any = "ridge",
-        max_features: int = 20,
-        budget: int = 3000,
-        *,
-        scoring: Any = "balanced_accuracy",
-        folds: int = 5,
-        start: str = "ranked",
-        random_state: Any = 0,
-        cluster: str = "auto",
-    ) -> None:
-        self.searcher = searcher
-        self.fitness = fitness
-        self.max_features = max_features
-        self.budget = budget
-        self.scoring = scoring
-        self.folds = folds
-        self.start = start
-        self.random_state = random_state
-        self.cluster = cluster
+    searcher: Any = "ga"
+    fitness: Any = "ridge"
+    max_features: int = 20
+    budget: int = 3000
+    _: KW_ONLY
+    scoring: Any = "balanced_accuracy"
+    folds: int = 5
+    start: str = "ranked"
+    random_state: Any = 0
+    cluster: str = "auto"
 
     def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> "SearchSelector":
         """Samples that share a value in `groups` stay on one side of every split.
@@ -82,8 +73,7 @@ class SearchSelector(SelectorMixin, BaseEstimator):
         `fit_params`, such as `sample_weight`, go to the estimator's `fit`.
         """
         size = check_count("max_features", self.max_features)
-        if self.start not in ("ranked", "random"):
-            raise InputError(f'start must be "ranked" or "random", not {self.start!r}')
+        check_choice("start", self.start, ("ranked", "random"))
         table, values = self._check_table(X)
         check_same_order(X, y, "y")
         classes, codes = check_labels(y, values.shape[0])
@@ -110,16 +100,10 @@ class SearchSelector(SelectorMixin, BaseEstimator):
             objective = EstimatorFitness(
                 self.estimator_, table, labels, fold_of, self.scoring, groups, fit_params
             )
-        result = maximize(
-            objective,
-            Subset(len(usable), max_size=size),
-            searcher=self.searcher,
-            budget=self.budget,
-            seed=seed,
-            start=_ranked_starts(values, codes, size, seed) if self.start == "ranked" else None,
-            vectorized=compiled,
-            cluster=when_it_pays(self.cluster),
-            show_progress=False,
+        start = _ranked_starts(values, codes, size, seed) if self.start == "ranked" else None
+        space = Subset(len(usable), max_size=size)
+        result = search_within(
+            self, maximize, objective, space, seed, start=start, vectorized=compiled
         )
         self.support_ = np.isin(np.arange(self.n_features_in_), usable[result.best])
         self.best_score_ = float(objective.scores(result.best)[0]) if compiled else result.value

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from numbers import Real as Number
 from typing import Any, NamedTuple
 
-from evoray.search.base import Space
-from evoray.search.parameters import Choice, Integer, Real
+from evoray.spaces import Choice, Integer, Real, Space
 
 TAIL = 1e-4
 """The share cut from an endless tail of a distribution, whose last quantile is infinite."""

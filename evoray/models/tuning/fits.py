@@ -1,68 +1,75 @@
-"""Fitting candidates on folds: inline, in joblib's processes or as Ray tasks."""
+"""One candidate on one split, and the table of all such fits, by scikit-learn's public calls."""
 
+import copy
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.model_selection._validation import _fit_and_score
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.exceptions import FitFailedWarning
 
-from evoray.cluster.mapping import map_tasks
-from evoray.cluster.placement import check_cluster, user_has_ray, wants_ray
+from evoray.errors import InputError
 
-Fit = dict[str, Any]
-"""scikit-learn's record of one fit: its scores, its times and its error, if any."""
+Scores = dict[str, float] | str
+"""A fit's times and scores, or why it failed."""
 
 
 @dataclass(frozen=True)
 class FoldFit:
     """Everything that all fits share, so that it travels to the workers once."""
 
-    estimator: Any
+    grid: Any
+    """A GridSearchCV of no parameters, which routes weights and scores as scikit-learn does."""
     X: Any
     y: Any
+    params: dict[str, Any]
     splits: list[tuple[Any, Any]]
-    options: dict[str, Any]
     config: dict[str, Any]
 
-    def __call__(self, job: tuple[dict[str, Any], int]) -> Fit:
-        parameters, split = job
-        train, test = self.splits[split]
-        with config_context(**self.config):
-            return _fit_and_score(
-                clone(self.estimator),
-                self.X,
-                self.y,
-                train=train,
-                test=test,
-                parameters=parameters,
-                split_progress=(split, len(self.splits)),
-                return_n_test_samples=True,
-                return_times=True,
-                **self.options,
-            )
+    def __call__(self, job: tuple[dict[str, Any], int]) -> Scores:
+        grid = copy.copy(self.grid)
+        grid.estimator = clone(grid.estimator).set_params(**clone(job[0], safe=False))
+        grid.cv = [self.splits[job[1]]]
+        try:
+            with config_context(**self.config):
+                results = grid.fit(self.X, self.y, **self.params).cv_results_
+        except ValueError as error:
+            if grid.error_score == "raise":
+                raise
+            return str(error).rpartition("-" * 80)[2].strip()
+        return {key[5:]: float(results[key][0]) for key in results if key.startswith("mean_")}
 
 
-class Fitter:
-    """Runs batch after batch, and moves to Ray once the whole remaining search pays for it."""
-
-    def __init__(self, fold_fit: FoldFit, budget: int, cluster: str, pool: Parallel | None) -> None:
-        self._fold_fit, self._budget = fold_fit, budget
-        self._cluster = check_cluster(cluster)
-        self._pool = pool if cluster in ("auto", "inline") else None
-        self._candidates, self._seconds = 0, 0.0
-
-    def __call__(self, candidates: list[dict[str, Any]]) -> list[Fit]:
-        """Each candidate's fit on each split, candidate by candidate."""
-        splits = range(len(self._fold_fit.splits))
-        jobs = [(parameters, split) for parameters in candidates for split in splits]
-        if self._pool is not None:
-            return self._pool(delayed(self._fold_fit.__call__)(job) for job in jobs)
-        if self._cluster == "auto" and self._candidates and not user_has_ray():
-            left = self._seconds / self._candidates * (self._budget - self._candidates)
-            self._cluster = "local" if wants_ray("auto", left) else "auto"
-        fits = map_tasks(self._fold_fit, jobs, cluster=self._cluster)
-        self._candidates += len(candidates)
-        self._seconds += sum(fit["fit_time"] + fit["score_time"] for fit in fits)
-        return fits
+def cv_results(candidates: list[dict], fits: list[Scores], error_score: Any) -> dict[str, Any]:
+    """scikit-learn's `cv_results_`. Failed fits get `error_score` and a warning."""
+    failures = [fit for fit in fits if isinstance(fit, str)]
+    reasons = "\n\n".join(list(dict.fromkeys(failures))[:5])
+    if len(failures) == len(fits):
+        raise InputError(f"All the {len(fits)} fits failed:\n{reasons}")
+    if failures:
+        message = f"{len(failures)} of {len(fits)} fits failed, and score {error_score}:\n{reasons}"
+        warnings.warn(message, FitFailedWarning, stacklevel=3)
+    results: dict[str, Any] = {"params": candidates}
+    for name in dict.fromkeys(name for candidate in candidates for name in candidate):
+        column = pd.Series(
+            [candidate[name] for candidate in candidates if name in candidate], dtype=object
+        )
+        values = column.infer_objects().to_numpy()
+        results[f"param_{name}"] = np.ma.masked_all(len(candidates), values.dtype)
+        results[f"param_{name}"][[name in candidate for candidate in candidates]] = values
+    for key in next(fit for fit in fits if not isinstance(fit, str)):
+        failed = 0.0 if key.endswith("_time") else error_score
+        table = np.reshape(
+            [failed if isinstance(fit, str) else fit[key] for fit in fits], (len(candidates), -1)
+        )
+        if not key.endswith("_time"):
+            results |= {f"split{split}_{key}": scores for split, scores in enumerate(table.T)}
+        results[f"mean_{key}"], results[f"std_{key}"] = table.mean(axis=1), table.std(axis=1)
+        if key.startswith("test_"):
+            losses = np.nan_to_num(-results[f"mean_{key}"], nan=np.inf)
+            results[f"rank_{key}"] = rankdata(losses, method="min").astype(np.int32)
+    return results

@@ -6,9 +6,7 @@ from typing import Any
 
 from evoray.errors import InputError
 from evoray.models.tuning.axes import Axis, listed, own, quantiles
-from evoray.search.base import Space
-from evoray.search.parameters import Choice, Integer
-from evoray.search.spaces import Mixed
+from evoray.spaces import Choice, Integer, Mixed, Space
 
 BRANCH = "branch"
 

@@ -1,37 +1,42 @@
 """A drop-in for scikit-learn's search classes, driven by any of evoray's searchers."""
 
 import time
-from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
+from dataclasses import KW_ONLY
+from itertools import product
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone, is_classifier
-from sklearn.metrics._scorer import _MultimetricScorer
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
-from sklearn.model_selection._search import BaseSearchCV
-from sklearn.model_selection._validation import (
-    _insert_error_scores,
-    _warn_or_raise_about_fit_failures,
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    RandomizedSearchCV,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
 )
 from sklearn.utils import indexable
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.parallel import Parallel
-from sklearn.utils.validation import _check_method_params
+from sklearn.utils.metadata_routing import process_routing
+from sklearn.utils.parallel import Parallel, delayed
 
-from evoray.errors import InputError, ObjectiveError
-from evoray.models.tuning.fits import Fit, Fitter, FoldFit
+from evoray.cluster.mapping import task_runner
+from evoray.errors import InputError, ObjectiveError, check_choice, check_count
+from evoray.models.base import parameters_as_fields
+from evoray.models.checks import draw_seed
+from evoray.models.tuning.fits import FoldFit, Scores, cv_results
 from evoray.models.tuning.grids import ParameterSpace
-from evoray.models.validation import draw_seed
 from evoray.progress import progress_bar
 from evoray.search.ask_tell import Search
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
 
 
-class EvoSearchCV(BaseSearchCV):
+@parameters_as_fields
+class EvoSearchCV(RandomizedSearchCV):
     """`RandomizedSearchCV`, with candidates that learn from the scores so far.
 
     >>> search = EvoSearchCV(SVC(), {"C": er.Real(1e-2, 1e3, log=True)}, n_iter=30).fit(X, y)
@@ -43,82 +48,68 @@ class EvoSearchCV(BaseSearchCV):
     scikit-learn's.
     """
 
-    _parameter_constraints: ClassVar[dict] = {
-        **BaseSearchCV._parameter_constraints,
-        "param_distributions": [Mapping, list, tuple],
-        "n_iter": [Interval(Integral, 1, None, closed="left")],
-        "searcher": "no_validation",
-        "random_state": ["random_state", np.random.Generator],
-        "cluster": [str],
-    }
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        param_distributions: Any = None,
-        *,
-        n_iter: int = 50,
-        searcher: str | Searcher = "auto",
-        scoring: Any = None,
-        n_jobs: int | None = None,
-        refit: Any = True,
-        cv: Any = None,
-        verbose: int = 0,
-        pre_dispatch: int | str = "2*n_jobs",
-        random_state: Any = None,
-        error_score: Any = np.nan,
-        return_train_score: bool = False,
-        cluster: str = "auto",
-    ) -> None:
-        super().__init__(
-            estimator=estimator,
-            scoring=scoring,
-            n_jobs=n_jobs,
-            refit=refit,
-            cv=cv,
-            verbose=verbose,
-            pre_dispatch=pre_dispatch,
-            error_score=error_score,
-            return_train_score=return_train_score,
-        )
-        self.param_distributions = param_distributions
-        self.n_iter = n_iter
-        self.searcher = searcher
-        self.random_state = random_state
-        self.cluster = cluster
+    estimator: Any = None
+    param_distributions: Any = None
+    _: KW_ONLY
+    n_iter: int = 50
+    searcher: str | Searcher = "auto"
+    scoring: Any = None
+    n_jobs: int | None = None
+    refit: Any = True
+    cv: Any = None
+    verbose: int = 0
+    pre_dispatch: int | str = "2*n_jobs"
+    random_state: Any = None
+    error_score: Any = np.nan
+    return_train_score: bool = False
+    cluster: str = "auto"
 
     def __sklearn_tags__(self) -> Any:
-        if self.estimator is None:
-            return super(BaseSearchCV, self).__sklearn_tags__()
-        return super().__sklearn_tags__()
+        base = BaseEstimator if self.estimator is None else RandomizedSearchCV
+        return base.__sklearn_tags__(self)
 
-    # BaseSearchCV.fit draws new splits for every batch, and gives up when one batch fails whole.
+    # The `_run_search` hook cannot send fits to Ray, and gives up when one batch fails whole.
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, then refit the best candidate. `groups` and fit parameters go in `params`."""
-        self._validate_params()
-        space = ParameterSpace(self.param_distributions)
-        scorers, _ = self._get_scorers()
+        space, scoring = ParameterSpace(self.param_distributions), self.scoring
         X, y = indexable(X, y)
-        routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
-        splitter = self._splitter(y, routed.splitter.split.get("groups"))
-        splits = list(splitter.split(X, y, **routed.splitter.split))
+        to_split, to_score, to_fit = self._routed(params)
+        splits = list(self._splitter(y, to_split.get("groups")).split(X, y, **to_split))
         if not splits:
             raise InputError("cv gave no splits; is it an iterator that has been used already?")
+        self.n_splits_, self.scorer_ = len(splits), check_scoring(self.estimator, scoring)
+        if isinstance(scoring, list | tuple | set | dict):
+            named = scoring if isinstance(scoring, dict) else {name: name for name in scoring}
+            self.scorer_ = {name: check_scoring(self.estimator, named[name]) for name in named}
         options = {
-            "scorer": scorers,
-            "fit_params": routed.estimator.fit,
-            "score_params": routed.scorer.score,
-            "return_train_score": self.return_train_score,
-            "error_score": self.error_score,
-            "verbose": self.verbose,
+            name: getattr(self, name) for name in ("scoring", "error_score", "return_train_score")
         }
-        fold_fit = FoldFit(clone(self.estimator), X, y, splits, options, get_config())
-        self.n_splits_ = len(splits)
-        self._record(*self._explore(space, fold_fit))
-        self.scorer_ = scorers._scorers if isinstance(scorers, _MultimetricScorer) else scorers
+        grid = GridSearchCV(
+            self.estimator, {}, refit=False, verbose=self.verbose * (self.verbose > 1), **options
+        )
+        candidates, fits = self._explore(
+            space, FoldFit(grid, X, y, to_fit | to_score, splits, get_config())
+        )
+        results = self.cv_results_ = cv_results(candidates, fits, self.error_score)
+        self.multimetric_ = "mean_test_score" not in results or isinstance(self.scorer_, dict)
+        if callable(self.refit):
+            self.best_index_ = self.refit(results)
+        elif self.refit or not self.multimetric_:
+            metric = self.refit if self.multimetric_ else "score"
+            self.best_index_ = results[f"rank_test_{metric}"].argmin()
+            self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+        if self.refit or not self.multimetric_:
+            self.best_params_ = candidates[self.best_index_]
         if self.refit:
-            self._refit(X, y, routed.estimator.fit)
+            self._refit(X, y, to_fit)
         return self
+
+    def _routed(self, params: dict[str, Any]) -> tuple[dict, dict, dict]:
+        """What the splitter, the scorer and the estimator get of `params`."""
+        if not get_config()["enable_metadata_routing"]:
+            return {"groups": params.pop("groups", None)}, {}, params
+        routed = process_routing(self, "fit", **params)
+        return routed.splitter.split, routed.scorer.score, routed.estimator.fit
 
     def _splitter(self, y: Any, groups: Any) -> Any:
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
@@ -128,52 +119,43 @@ class EvoSearchCV(BaseSearchCV):
         kind = StratifiedGroupKFold if isinstance(splitter, StratifiedKFold) else GroupKFold
         return kind(splitter.n_splits)
 
-    def _explore(self, space: ParameterSpace, fold_fit: FoldFit) -> tuple[list[dict], list[Fit]]:
-        """Every candidate's parameters, and their fits."""
+    def _explore(self, space: ParameterSpace, fold_fit: FoldFit) -> tuple[list, list[Scores]]:
+        """Every candidate's parameters, and their fits, split after split."""
         if getattr(resolve(self.searcher), "multi_objective", False):
             raise InputError("EvoSearchCV follows one metric, so it needs a one-objective searcher")
-        seed = draw_seed(self.random_state)
-        search = Search(space.space, self.searcher, int(self.n_iter), seed, maximize=True)
-        pool = Parallel(n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch)
+        budget, seed = check_count("n_iter", self.n_iter), draw_seed(self.random_state)
+        search = Search(space.space, self.searcher, budget, seed, maximize=True)
+        in_joblib = self.n_jobs not in (None, 1) and self.cluster in ("auto", "inline")
         tried: list[dict] = []
-        fits: list[Fit] = []
+        fits: list[Scores] = []
         with (
-            pool if self.n_jobs not in (None, 1) else nullcontext() as workers,
-            progress_bar(self.n_iter, "tuning", self.verbose == 1) as bar,
-            # If no candidate gets a score, scikit-learn's own account of the failures follows.
-            suppress(ObjectiveError),
+            Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as pool,
+            task_runner(fold_fit, budget * self.n_splits_, self.cluster) as run,
+            progress_bar(budget, "tuning", self.verbose == 1) as bar,
+            suppress(ObjectiveError),  # If no candidate gets a score, `cv_results` says why.
         ):
-            fitter = Fitter(fold_fit, self.n_iter, self.cluster, workers)
             while not search.done:
                 ids, points = zip(*search.ask(), strict=True)
-                candidates = list(map(space.parameters, points))
-                batch = fitter(candidates)
-                tried += candidates
-                fits += batch
+                tried += map(space.parameters, points)
+                jobs = list(product(tried[-len(ids) :], range(self.n_splits_)))
+                if in_joblib:
+                    fits += pool(delayed(fold_fit.__call__)(job) for job in jobs)
+                else:
+                    fits += [fit for _, fit in sorted(run(jobs))]
                 bar.update(len(ids))
-                scores = np.reshape([self._followed_score(fit) for fit in batch], (len(ids), -1))
+                scores = np.reshape(
+                    [*map(self._followed_score, fits[-len(jobs) :])], (len(ids), -1)
+                )
                 search.tell(ids, scores.mean(axis=1))
         return tried, fits
 
-    def _followed_score(self, fit: Fit) -> float:
-        scores = fit["test_scores"]
-        if not isinstance(scores, dict):
-            return float(scores)
-        self._check_refit_for_multimetric(scores)
-        return float(scores[self.refit if isinstance(self.refit, str) else next(iter(scores))])
-
-    def _record(self, candidates: list[dict], fits: list[Fit]) -> None:
-        _warn_or_raise_about_fit_failures(fits, self.error_score)
-        if callable(self.scoring):
-            _insert_error_scores(fits, self.error_score)
-        results = self.cv_results_ = self._format_results(candidates, self.n_splits_, fits)
-        self.multimetric_ = isinstance(fits[0]["test_scores"], dict)
-        if self.refit or not self.multimetric_:
-            metric = self.refit if self.multimetric_ else "score"
-            self.best_index_ = self._select_best_index(self.refit, metric, results)
-            self.best_params_ = results["params"][self.best_index_]
-            if not callable(self.refit):
-                self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+    def _followed_score(self, fit: Scores) -> float:
+        if isinstance(fit, str):
+            return self.error_score
+        metrics = [name.removeprefix("test_") for name in fit if name.startswith("test_")]
+        if metrics != ["score"] and self.refit and not callable(self.refit):
+            return fit[f"test_{check_choice('with several metrics, refit', self.refit, metrics)}"]
+        return fit[f"test_{metrics[0]}"]
 
     def _refit(self, X: Any, y: Any, fit_params: dict[str, Any]) -> None:
         best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))

@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import re
 import sys
 import zipfile
 
@@ -26,6 +27,7 @@ from evoray.errors import StorageError
 from evoray.models.baselines import BASELINES, BaselineClassifier
 from evoray.models.saving.encoding import NotSaved
 from evoray.models.saving.files import from_bytes, to_bytes
+from evoray.models.saving.format_1 import RENAMED
 
 rng = np.random.default_rng(0)
 Y = np.array(["ill", "well"] * 15)
@@ -133,6 +135,10 @@ def model_file(model, parts=(), format=1):
         {"object": ["evoray.models.saving.files:Files", {}]},
         {"object": ["evoray.models.saving.decoding:Decoder", {}]},
         {"object": ["sklearn.feature_extraction.text:CountVectorizer", {}]},
+        {"object": ["evoray:Decoder", {}]},
+        {"object": ["evoray:Task", {}]},
+        {"object": ["evoray:load", {}]},
+        {"object": [":Anything", {}]},
         {"record": ["pathlib:Path", []]},
         {"function": "builtins:print"},
     ],
@@ -151,7 +157,7 @@ def test_pickles_damage_bombs_and_newer_formats_are_refused(tmp_path):
         (model_file({"array": 0}, [pickled.getvalue()]), "allow_pickle"),
         (to_bytes(SVC())[:-30], "damaged"),
         (model_file({"bytes": 0}, [bytes(10**6)]), "unpacks to more"),
-        (model_file(None, format=2), "upgrade evoray"),
+        (model_file(None, format=3), "upgrade evoray"),
     ]:
         with pytest.raises(StorageError, match=cause):
             from_bytes(content, "model")
@@ -164,3 +170,19 @@ def test_a_tree_that_points_outside_itself_is_refused():
     model.tree_.children_left[0] = 10**6
     with pytest.raises(StorageError, match="points outside"):
         from_bytes(to_bytes(model), "model")
+
+
+@pytest.mark.parametrize("old", RENAMED)
+def test_each_name_of_format_1_gives_its_class_in_that_format_alone(old):
+    title = old.partition(":")[2]
+    node = {"record": [old, [1, 2, 3, 4, 5]]} if title == "Level" else {"object": [old, {}]}
+    assert type(from_bytes(model_file(node), "model")).__name__ == title
+    with pytest.raises(StorageError, match="may not hold"):
+        from_bytes(model_file(node, format=2), "model")
+
+
+def test_a_file_names_no_module_of_evoray():
+    model = er.models.PanelClassifier(3, searcher=er.searchers.PSO(), cluster="inline").fit(X, Y)
+    manifest = zipfile.ZipFile(io.BytesIO(to_bytes(model))).read("model.json").decode()
+    names = {"evoray:PanelClassifier", "evoray:PSO", "evoray:ExpressionScaler"}
+    assert set(re.findall(r'"(evoray[.:][^"]*)"', manifest)) == names

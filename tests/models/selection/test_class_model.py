@@ -6,7 +6,7 @@ from scipy.stats import multivariate_normal
 
 from evoray.models.selection.calibration import best_factor
 from evoray.models.selection.class_model import ClassModeller
-from evoray.search.subsets import SubsetBatch
+from evoray.spaces.subsets import SubsetBatch
 from tests.models.selection.planted import planted
 
 

@@ -3,6 +3,7 @@ import os
 import joblib
 import numpy as np
 import pytest
+import sklearn
 from scipy import stats
 from sklearn.base import BaseEstimator, clone
 from sklearn.datasets import make_classification
@@ -66,6 +67,16 @@ def test_a_whole_grid_gives_grid_searchs_results(options):
     for name in (name for name in vars(theirs) if name.endswith("_")):
         assert hasattr(ours, name)
     assert getattr(ours, "best_score_", None) == getattr(theirs, "best_score_", None)
+
+
+def test_metadata_is_routed_as_by_grid_search():
+    given = {"sample_weight": np.linspace(1, 9, 60), "groups": np.arange(60) // 4}
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = Ridge().set_fit_request(sample_weight=False).set_score_request(sample_weight=True)
+        ours = search(model, ALPHAS, cv=GroupKFold(3)).fit(X, y, **given)
+        theirs = GridSearchCV(model, ALPHAS, cv=GroupKFold(3)).fit(X, y, **given)
+    np.testing.assert_equal(by_alpha(ours.cv_results_), by_alpha(theirs.cv_results_))
+    np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
 
 
 def test_the_best_is_refitted_on_everything():

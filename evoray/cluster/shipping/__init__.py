@@ -1,0 +1,1 @@
+"""Getting the user's code, data and packages to where the work runs."""

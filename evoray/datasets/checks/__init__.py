@@ -1,0 +1,1 @@
+"""What could make an accuracy unreal: clinical columns, related samples and batches."""

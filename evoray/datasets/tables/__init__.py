@@ -1,0 +1,1 @@
+"""From text to cells, and from cells to samples by genes."""

@@ -1,0 +1,108 @@
+"""The shrinkage autoencoder tuned by dwarf mongoose optimization (Balaraman and others, 2025)."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from evoray.datasets.checks.covariates import covariate_columns, with_covariates
+from evoray.errors import InputError, check_choice, check_count
+from evoray.models.base import GapsMixin, parameters_as_fields, search_within
+from evoray.models.checks import check_features, check_groups, check_training, draw_seed
+from evoray.models.folds import inner_folds
+from evoray.models.neural.shrinkage import ShrinkageAutoencoderClassifier
+from evoray.models.neural.shrinkage_fitness import HeldOutLoss
+from evoray.models.neural.small_budgets import with_population
+from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.search.optimize import minimize
+from evoray.spaces import Real
+
+SPACE = {
+    "learning_rate": Real(0.002, 0.04, log=True),
+    "weight_decay": Real(0.01, 2.0, log=True),
+    "dropout": Real(0.0, 0.7),
+    "noise": Real(0.0, 2.0),
+}
+UNTUNABLE = {"n_networks", "device", "random_state"}
+
+
+@parameters_as_fields
+class MongooseNetClassifier(GapsMixin, BalancedClassifier):
+    """Tunes a ShrinkageAutoencoderClassifier on held-out folds, then refits it on all samples.
+
+    On a CPU each candidate is a task, whose folds train as one batch. When this process has a
+    GPU, and `cluster` names no Ray, a whole phase of the search trains on it as one batch. It
+    needs the `torch` extra.
+
+    Parameters
+    ----------
+    network : the ShrinkageAutoencoderClassifier to tune, for settings other than its defaults.
+    space : a dict of its parameters to tune. By default learning_rate, weight_decay, dropout and
+        noise, the four that may differ within a batch.
+    searcher, population : a searcher, or a name, which is then given this population.
+    budget : the number of candidates; each trains `folds` networks.
+    fitness : the class-balanced "log_loss", or "error_rate" as in the paper.
+    scale, device, random_state : handed on to the network; "auto" leaves it its own.
+
+    Attributes
+    ----------
+    best_params_, network_ : the winning settings, and the network refitted with them.
+    n_evaluations_ : the candidates trained.
+    """
+
+    network: ShrinkageAutoencoderClassifier | None = None
+    space: dict | None = None
+    searcher: Any = "dmo"
+    population: int = 6
+    budget: int = 24
+    folds: int = 3
+    fitness: str = "log_loss"
+    scale: str = "auto"
+    device: str = "auto"
+    random_state: Any = 0
+    cluster: Any = "auto"
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        network, space = self._checked_network(), SPACE if self.space is None else self.space
+        device = network.check_settings()
+        if self.cluster not in ("auto", "inline") and device != "cpu":
+            if network.device != "auto":
+                raise InputError('a GPU trains in this process: with device="cuda", omit cluster')
+            device = "cpu"
+        if not isinstance(space, dict) or not set(space) <= set(network.get_params()) - UNTUNABLE:
+            raise InputError(f"space must be a dict of the network's settings, not {space!r}")
+        check_choice("fitness", self.fitness, ("log_loss", "error_rate"))
+        searcher = with_population(self.searcher, check_count("population", self.population))
+        values, self.classes_, labels = check_training(self, X, y)
+        seed = network.random_state
+        fold_of = inner_folds(labels, check_groups(groups, len(values)), self.folds, seed)
+        network.set_params(device=device)
+        covariates, self.prevalence_ = covariate_columns(X), shares(labels)
+        loss = HeldOutLoss(network, values, labels, fold_of, self.fitness, set(space), covariates)
+        on_gpu = {"vectorized": True, "cluster": "inline"} if device != "cpu" else {}
+        objective = loss.of_batch if on_gpu else loss.of_one
+        result = search_within(self, minimize, objective, space, seed, searcher=searcher, **on_gpu)
+        self.best_params_, self.n_evaluations_ = dict(result.best), result.evaluations
+        network.set_params(**self.best_params_)
+        self.network_ = network.fit(with_covariates(values, covariates), self.classes_[labels])
+        return self
+
+    def set_params(self, **params: Any) -> Self:
+        """`network__steps` and the like also work on the default network."""
+        nested = any(name.startswith("network__") for name in params)
+        if nested and params.get("network", self.network) is None:
+            params["network"] = ShrinkageAutoencoderClassifier()
+        return super().set_params(**params)
+
+    def _even_proba(self, X: Any) -> np.ndarray:
+        values = check_features(self, X, fitting=False)
+        return self.network_._even_proba(values)
+
+    def _checked_network(self) -> ShrinkageAutoencoderClassifier:
+        network = ShrinkageAutoencoderClassifier() if self.network is None else self.network
+        if not isinstance(network, ShrinkageAutoencoderClassifier):
+            raise InputError(f"network must be a ShrinkageAutoencoderClassifier, not {network!r}")
+        stated = {
+            key: value for key in ("scale", "device") if (value := getattr(self, key)) != "auto"
+        }
+        return clone(network).set_params(random_state=draw_seed(self.random_state), **stated)

@@ -1,0 +1,111 @@
+"""A deep residual shrinkage network on a convolutional autoencoder (Balaraman and others, 2025)."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from evoray.datasets.checks.covariates import covariate_columns
+from evoray.errors import InputError, check_between, check_count, import_extra
+from evoray.models.base import GapsMixin, parameters_as_fields
+from evoray.models.checks import check_features, check_training, draw_seed
+from evoray.models.neural.signals import GeneSignal
+from evoray.models.prevalence import BalancedClassifier, shares
+
+# Networks that differ only in these settings, each with its upper limit, can train in one batch.
+BATCHABLE = {"learning_rate": 1.0, "weight_decay": 100.0, "dropout": 0.95, "noise": 100.0}
+
+
+@parameters_as_fields
+class ShrinkageAutoencoderClassifier(GapsMixin, BalancedClassifier):
+    """Raw values in: a Wiener filter, shrinkage units, self-attention, an encoder and a softmax.
+
+    The network first learns to reconstruct its input through a decoder, and is then fine-tuned on
+    the classes, which are drawn equally often. It needs the `torch` extra.
+
+    Parameters
+    ----------
+    n_genes : how many genes mRMR keeps; None keeps all.
+    window, order : those of WienerFilter; a window of 1 filters nothing. The convolutions see the
+        genes in that order too.
+    channels, kernel_size, blocks : the width, the (odd) kernel and the number of shrinkage units.
+    pretrain_steps, steps, batch_size : the length of the two phases, in AdamW steps.
+    learning_rate, weight_decay, dropout : as usual; dropout acts before the softmax layer.
+    noise : the deviation of the Gaussian noise added to standardised inputs in training.
+    n_networks : this many networks train in one batch and their probabilities are averaged.
+    scale : as for ExpressionScaler.
+    device : where to train; "auto" takes a GPU if there is one. Prediction uses the CPU.
+    """
+
+    n_genes: int | None = 128
+    window: int = 3
+    order: str = "correlation"
+    channels: int = 8
+    kernel_size: int = 3
+    blocks: int = 1
+    pretrain_steps: int = 20
+    steps: int = 60
+    batch_size: int = 32
+    learning_rate: float = 0.01
+    weight_decay: float = 0.1
+    dropout: float = 0.3
+    noise: float = 1.0
+    n_networks: int = 5
+    scale: str = "auto"
+    device: str = "auto"
+    random_state: Any = 0
+
+    def fit(self, X: Any, y: Any) -> Self:
+        device = self.check_settings()
+        values, self.classes_, labels = check_training(self, X, y, smallest=1)
+        self.signal_, self.prevalence_ = self.make_signal(), shares(labels)
+        signals = self.signal_.fit(values, labels, covariate_columns(X)).transform(values)
+        seed = draw_seed(self.random_state)
+        members = [self.member(signals, labels, seed + i) for i in range(self.n_networks)]
+        layout = self.layout(signals.shape[1], len(self.classes_))
+        self.layout_ = list(layout)
+        self.weights_, self.statistics_ = training().train(
+            layout, members, self.schedule(seed), device
+        )
+        if not np.isfinite(self.weights_).all():
+            raise InputError("training diverged: lower learning_rate or weight_decay")
+        return self
+
+    def _even_proba(self, X: Any) -> np.ndarray:
+        values = check_features(self, X, fitting=False)
+        signals = self.signal_.transform(values)[:, None].repeat(len(self.weights_), axis=1)
+        # In double precision, a sample's answer does not depend on the batch it arrives in.
+        weights, statistics = self.weights_.astype(float), self.statistics_.astype(float)
+        layout = training().Layout(*self.layout_)
+        return training().predict(layout, weights, statistics, signals, "cpu").mean(axis=0)
+
+    def check_settings(self) -> str:
+        """Raise InputError for a setting that cannot be used; return the device to train on."""
+        for name in "channels", "kernel_size", "steps", "n_networks":
+            check_count(name, getattr(self, name))
+        check_count("blocks", self.blocks, 0)
+        check_count("pretrain_steps", self.pretrain_steps, 0)
+        check_count("batch_size", self.batch_size, 2)
+        if self.kernel_size % 2 == 0:
+            raise InputError(f"kernel_size must be odd, not {self.kernel_size}")
+        for name, limit in BATCHABLE.items():
+            check_between(name, getattr(self, name), 0, limit)
+        return training().choose_device(self.device)
+
+    def make_signal(self) -> GeneSignal:
+        return GeneSignal(self.n_genes, self.window, self.order, self.scale)
+
+    def layout(self, length: int, classes: int) -> Any:
+        return training().Layout(length, classes, self.channels, self.kernel_size, self.blocks)
+
+    def schedule(self, seed: int) -> Any:
+        return training().Schedule(self.pretrain_steps, self.steps, self.batch_size, seed)
+
+    def member(self, signals: np.ndarray, labels: Sequence[int] | np.ndarray, seed: int) -> Any:
+        settings = {name: getattr(self, name) for name in BATCHABLE}
+        return training().Member(signals, labels, seed, **settings)
+
+
+def training() -> Any:
+    """The training module, imported late because it needs torch."""
+    return import_extra("evoray.models.neural.shrinkage_training", "torch")

@@ -1,0 +1,125 @@
+"""Small tables that describe a search of any length."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evoray.search.result import Result
+from evoray.search.trace import Trace
+
+SAMPLE_ROWS, SAMPLE_CELLS = 2000, 400_000
+BEST_ROWS, TIME_BINS = 100, 120
+
+
+@dataclass(frozen=True)
+class SearchDigest:
+    """With several objectives, "best" goes by the first."""
+
+    result: Result
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The first objective's values, NaN where an evaluation failed or was infeasible."""
+        values = self.result.values
+        return np.where(
+            self.result.violations == 0, values[:, 0] if self.several else values, np.nan
+        )
+
+    @cached_property
+    def several(self) -> bool:
+        return self.result.values.ndim == 2
+
+    @cached_property
+    def improvements(self) -> pd.DataFrame:
+        """Each evaluation that beat all before it, numbered from 0 as in the history."""
+        ids = Trace.of(self._losses).evaluations - 1
+        return pd.DataFrame({"evaluation": ids, "value": self.values[ids]})
+
+    @cached_property
+    def best(self) -> pd.DataFrame:
+        """The best rows of the history, best first."""
+        usable = np.flatnonzero(np.isfinite(self._losses))
+        order = usable[np.argsort(self._losses[usable], kind="stable")]
+        return self.result.rows(order[: min(BEST_ROWS, self._rows)])
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """Rows spread over the whole history; all of a short one."""
+        count = self.result.evaluations
+        # Not a fixed stride, which could keep meeting the same member of a population.
+        ids = np.random.default_rng(0).choice(count, min(count, self._rows), replace=False)
+        return self.result.rows(np.sort(ids))
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The history's columns of parameters, those that say most about the value first."""
+        names = list(self.sample.columns)
+        names = names[: names.index("value_0" if self.several else "value")]
+        ranks = pd.Series(self._losses[self.sample.index], self.sample.index).rank()
+
+        def explained(name: str) -> float:
+            groups = _binned(self.sample[name])
+            return -np.nan_to_num(ranks.groupby(groups).transform("mean").var())
+
+        return sorted(names, key=explained) if 1 < len(names) <= 100 else names
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """Each distinct reason, the most common first."""
+        errors = dict(sorted(self.result.errors.items(), reverse=True))
+        first = {reason: evaluation for evaluation, reason in errors.items()}
+        rows = [(why, n, first[why]) for why, n in Counter(errors.values()).most_common()]
+        return pd.DataFrame(rows, columns=["reason", "evaluations", "first"])
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """Each worker's evaluations, and the share of the search's time that it spent on them."""
+        seconds = self._chunks.groupby("worker")[["evaluations", "seconds"]].sum()
+        return seconds.assign(busy=np.minimum(seconds["seconds"] / self.seconds, 1))
+
+    @property
+    def seconds(self) -> float:
+        """From the first evaluation's start to the last one's end, pauses included."""
+        return max(float(self._chunks["finished"].max()), 1e-6)
+
+    @cached_property
+    def activity(self) -> pd.DataFrame:
+        """How many workers were evaluating, on average, in each stretch of time."""
+        edges = np.linspace(0, self.seconds, TIME_BINS + 1)
+        ends = self._chunks["finished"].to_numpy()
+        starts = ends - self._chunks["seconds"].to_numpy()
+        worked = _time_since(starts, edges) - _time_since(ends, edges)
+        return pd.DataFrame({"seconds": edges[1:], "workers": np.diff(worked) / np.diff(edges)})
+
+    @cached_property
+    def _chunks(self) -> pd.DataFrame:
+        """Evaluations that travelled together share a worker and a finishing time."""
+        grouped = self.result.timings.groupby(["worker", "finished"], sort=False)["seconds"]
+        chunks = grouped.agg(seconds="sum", evaluations="size").reset_index()
+        chunks["finished"] -= (chunks["finished"] - chunks["seconds"]).min()
+        return chunks
+
+    @cached_property
+    def _losses(self) -> np.ndarray:
+        return -self.values if self.result.maximize else self.values
+
+    @property
+    def _rows(self) -> int:
+        return int(np.clip(SAMPLE_CELLS // self.result.space.dim, 10, SAMPLE_ROWS))
+
+
+def _binned(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "if" and column.nunique() > 8:
+        return column.rank(pct=True) * 7.999 // 1
+    labels = column.map(str)
+    return labels if labels.nunique() <= len(labels) // 3 else pd.Series(0, column.index)
+
+
+def _time_since(moments: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """For each edge, the summed time since the moments that lie before it."""
+    ordered = np.sort(moments)
+    counts = np.searchsorted(ordered, edges)
+    return counts * edges - np.concatenate([[0], ordered.cumsum()])[counts]

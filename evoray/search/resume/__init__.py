@@ -1,0 +1,1 @@
+"""A search in its run folder: recording, replay, and the check that its objective is unchanged."""

@@ -1,0 +1,179 @@
+"""A search's run folder: journal new outcomes, and answer from it when the search is replayed."""
+
+from contextlib import ExitStack
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+
+from evoray.errors import StorageError
+from evoray.progress import log
+from evoray.search.engine import Batch, Engine
+from evoray.search.finals import reserve_for
+from evoray.search.history import History
+from evoray.search.outcomes import Outcomes
+from evoray.search.resume import records
+from evoray.search.resume.rechecking import (
+    Evaluate,
+    accept_changes,
+    failures_to_retry,
+    require_same_objective,
+)
+from evoray.search.settings import Settings
+from evoray.storage.files import Location
+from evoray.storage.fingerprints import label
+from evoray.storage.folder import RunFolder
+
+
+class Diverged(Exception):
+    """The searcher proposed another point than the journal holds; a new epoch has begun."""
+
+
+def describe(settings: Settings) -> dict[str, Any]:
+    """The settings that a resumed run must share."""
+    return {
+        "space": settings.space.describe(),
+        # JSON objects compare equal in any order, but the order of parameters matters.
+        "parameter order": list(getattr(settings.space, "parts", ())),
+        "searcher": label(settings.searcher),
+        "seed": settings.seed,
+        "maximize": settings.maximize,
+        "populations": settings.populations,
+        "noisy": settings.noisy,
+        "constrained": settings.constrained,
+        "start": settings.start.tolist(),
+    }
+
+
+class Recording:
+    def __init__(
+        self,
+        location: Location,
+        settings: Settings,
+        evaluate: Evaluate,
+        accept_edits: bool,
+        accept_data: bool,
+    ) -> None:
+        """`evaluate` runs single points outside the budget."""
+        self._settings, self._evaluate = settings, evaluate
+        with ExitStack() as stack:
+            self._run = stack.enter_context(RunFolder.open(location, "search", describe(settings)))
+            self._journal = self._run.journal
+            self._summary = records.JournalSummary.of(self._journal)
+            self._prepare(accept_edits, accept_data)
+            self._close = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._close.__exit__(*error)
+
+    def _prepare(self, accept_edits: bool, accept_data: bool) -> None:
+        summary, settings, where = self._summary, self._settings, self._run.location
+        if summary.last_success < 0:
+            # Nothing but failures: the user has mended the objective and wants a clean start.
+            if summary.evaluations:
+                self._begin_epoch(keep=False)
+            return
+        if settings.budget < summary.next_id:
+            raise StorageError(
+                f"{where} already holds {summary.next_id} evaluations, "
+                f"more than `budget={settings.budget}`"
+            )
+        # A noisy search ends in finals whose place depends on the budget.
+        moves_finals = (
+            settings.noisy and summary.budgets and summary.budgets[-1][1] != settings.budget
+        )
+        if moves_finals and settings.budget - summary.evaluations < reserve_for(settings.budget):
+            raise StorageError(
+                f"a noisy search needs room to confirm its best: extend {where} to a budget "
+                f"of at least {summary.evaluations + reserve_for(2 * summary.evaluations + 5)}"
+            )
+        if accept_edits:
+            rows = accept_changes(summary, settings, self._evaluate)
+            records.write_event(self._journal, "accepted", rows=rows)
+        else:
+            require_same_objective(where, summary, settings, self._evaluate, accept_data)
+        if retried := failures_to_retry(self._journal, summary, settings, self._evaluate):
+            log.warning(f"evoray: the last {len(retried):,} evaluations had failed, and run again")
+            self.withdraw(retried)
+        if moves_finals:
+            self._begin_epoch(keep=True)
+
+    def withdraw(self, ids: list[int]) -> None:
+        if ids:
+            self._summary.withdraw(ids)
+            records.write_event(self._journal, "withdrawn", ids=ids)
+
+    def _begin_epoch(self, keep: bool) -> None:
+        self._summary.begin_epoch(keep)
+        records.write_event(self._journal, "epoch", keep=keep, number=self._summary.epoch)
+
+    def engine(self) -> Engine:
+        """An engine at the start of the current epoch, which `replay` will bring up to date."""
+        summary, settings = self._summary, self._settings
+        first = summary.next_id if summary.budgets else 0
+        summary.budgets.append((first, settings.budget))
+        records.write_event(self._journal, "start", first=first, budget=settings.budget)
+        self._journal.flush()
+        earlier = History(settings.space, settings.maximize, settings.constrained, settings.budget)
+        records.adopt(earlier, self._journal, summary, summary.epoch)
+        self._unread = summary.evaluations - earlier.committed
+        self._rows = records.rows_of(self._journal, summary, summary.epoch)
+        self._ahead: dict[int, records.Row] = {}
+        return Engine(settings, earlier, summary.budgets)
+
+    def replay(self, batch: Batch, history: History) -> list[Batch]:
+        """Record what the journal holds of `batch`, and return the rest."""
+        if not self._unread and not self._ahead:
+            return [batch]
+        found = [self._find(batch.first + row) for row in range(len(batch.points))]
+        missing, offset = [], 0
+        for absent, group in groupby(found, key=lambda row: row is None):
+            rows: list[Any] = list(group)
+            part = Batch(batch.first + offset, batch.points[offset : offset + len(rows)])
+            offset += len(rows)
+            if absent:
+                missing.append(part)
+            elif np.array_equal(records.points_of(rows, part.points.shape[1]), part.points):
+                records.record_rows(history, part.first, rows)
+            else:
+                self._diverge(part.first)
+        return missing
+
+    def _find(self, evaluation: int) -> records.Row | None:
+        while self._unread and evaluation not in self._ahead:
+            found, row = next(self._rows)
+            self._ahead[found] = row
+            self._unread -= 1
+        return self._ahead.pop(evaluation, None)
+
+    def _diverge(self, evaluation: int) -> None:
+        # A noisy search that ended early holds its finals where the searcher now goes on.
+        stop = self._summary.stop or {}
+        if stop.get("confirmed_from") is None or stop["reason"] == "budget":
+            log.warning(
+                f"evoray: from evaluation {evaluation} on, the searcher proposes other points than "
+                f"{self._run.location} holds, as it may under another release or processor. All "
+                f"{self._summary.evaluations} evaluations are kept, and the search goes on."
+            )
+        self._begin_epoch(keep=True)
+        raise Diverged
+
+    def add(self, outcomes: Outcomes, points: np.ndarray) -> None:
+        for evaluation, kept in outcomes.files.items():
+            for name, content in kept.items():
+                self._run.write_bytes(f"evaluations/{evaluation}/{name}", content)
+        records.write_outcomes(self._journal, outcomes, points)
+        self._summary.evaluations += len(points)
+
+    def finish(self, engine: Engine, **details: Any) -> None:
+        records.write_event(
+            self._journal,
+            "stop",
+            reason=engine.stopped,
+            evaluations=engine.history.committed,
+            confirmed_from=engine.confirmed_from,
+            **details,
+        )

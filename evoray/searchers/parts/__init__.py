@@ -1,0 +1,1 @@
+"""What searchers share: operators, covariance, models and descents."""

@@ -1,0 +1,131 @@
+"""Bayesian optimization: batches by expected improvement under a Gaussian process."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from evoray.searchers.parts.gaussian_process import GaussianProcess
+from evoray.searchers.parts.unordered import Unordered
+from evoray.searchers.protocol import Proposals, Task
+
+CANDIDATES = 300
+MOST_POINTS = 400
+
+
+class Bayesian:
+    """Keeps what it has seen, so that it can pause for another method and go on."""
+
+    def __init__(self, task: Task, batch: int, centre: np.ndarray) -> None:
+        self.task, self.batch, self.centre = task, batch, centre
+        self.points, self.losses = np.empty((0, task.dim)), np.empty(0)
+        self._model = GaussianProcess(task.space.unordered)
+        self._unordered = Unordered(task)
+        self._tuned_at = 0
+
+    def observe(self, points: np.ndarray, losses: np.ndarray) -> None:
+        points, losses = (
+            np.concatenate([self.points, points]),
+            np.concatenate([self.losses, losses]),
+        )
+        if not self.task.noisy:
+            _, first = np.unique(self._cells(points), axis=0, return_index=True)
+            points, losses = points[first], losses[first]
+        # Starting points may be many, and a fit costs the cube of their number.
+        kept = losses.argsort(kind="stable")[:MOST_POINTS]
+        self.points, self.losses = points[kept], losses[kept]
+
+    def search(self, until: int) -> Proposals:
+        """Go on until the task has used `until` evaluations."""
+        while self.task.used < until:
+            points = self._propose() if len(self.points) else self._design()
+            self.observe(points, (yield points))
+
+    def _design(self) -> np.ndarray:
+        """The starting points or the centre, then a Latin hypercube."""
+        task = self.task
+        count = max(min(2 * task.dim + 4, task.budget // 4), self.batch) - 1
+        strata = task.rng.random((count, task.dim)).argsort(axis=0)
+        first = task.start if len(task.start) else self.centre[None]
+        return np.concatenate([first, (strata + task.rng.random(strata.shape)) / count])
+
+    def _propose(self) -> np.ndarray:
+        rng, model = self.task.rng, self._model
+        targets = _warp(self.losses)
+        if not targets.any():
+            return self.task.space.sample(rng, self.batch)
+        tune = len(targets) >= 1.2 * self._tuned_at
+        self._tuned_at = len(targets) if tune else self._tuned_at
+        cells = self._cells(self.points)
+        model.fit(cells, targets, tune)
+        if len(np.unique(targets)) < 0.8 * len(targets):
+            return self._cross_plateau()
+        # Without noise, what the model calls noise is roughness, and a lucky point counts as found.
+        fitted = model.predict(cells)[0] if self.task.noisy else targets
+        leaders = self.points[fitted.argsort()[:5]]
+        count = max(CANDIDATES, 4 * self.batch)
+        pool = np.concatenate([self.task.space.sample(rng, count), self._near(leaders, count)])
+        gains = self._gain(fitted.min(), *model.predict(self._cells(pool))[:2])
+        pool = pool[np.argsort(-gains)[:count]]
+        pool = np.concatenate([pool, self._near(pool[:10], count)])
+        return pool[self._choose(self._cells(pool), fitted.min())]
+
+    def _cross_plateau(self) -> np.ndarray:
+        """Many ties, as in an error rate, make the model too sure that nothing is left to gain.
+
+        So it only screens random neighbours of the best points, and sends one scout afar.
+        """
+        rng, count = self.task.rng, self.batch - 1
+        leaders = self.points[np.lexsort((rng.random(len(self.losses)), self.losses))[:4]]
+        parents = leaders[rng.integers(len(leaders), size=3 * count)]
+        mirrored = np.abs(1 - np.abs(1 - rng.normal(parents, 0.1)))
+        near = self._unordered.vary(mirrored, parents, changes=0.5)
+        picks = self._model.predict(self._cells(near))[0].reshape(count, 3).argmin(axis=1)
+        far = self.task.space.sample(rng, CANDIDATES)
+        means, variances, _ = self._model.predict(self._cells(far))
+        scout = far[(means - 3 * np.sqrt(variances.clip(0))).argmin()]
+        return np.vstack([near[3 * np.arange(count) + picks], scout])
+
+    def _choose(self, pool: np.ndarray, best: float) -> list[int]:
+        """Each pick is believed to turn out as predicted, which steers the next elsewhere."""
+        model, chosen = self._model, []
+        means, variances, seen = model.predict(pool)
+        known = {row.tobytes() for row in self._cells(self.points)}
+        spent = np.array([row.tobytes() in known and not self.task.noisy for row in pool])
+        for _ in range(self.batch):
+            pick = int(np.where(spent, -1, self._gain(best, means, variances)).argmax())
+            chosen.append(pick)
+            spent |= (pool == pool[pick]).all(axis=1)
+            shared = model.kernel(pool[pick, None], pool)[0] - seen[:, pick] @ seen
+            shared /= np.sqrt(max(variances[pick], 0) + model.noise + 1e-8)
+            variances, seen = variances - shared**2, np.vstack([seen, shared])
+            best = min(best, means[pick])
+        return chosen
+
+    def _gain(self, best: float, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        roughness = 0 if self.task.noisy else self._model.noise
+        return _expected_gain(best, means, variances + roughness)
+
+    def _near(self, centres: np.ndarray, count: int) -> np.ndarray:
+        rng = self.task.rng
+        parents = centres[rng.integers(len(centres), size=count)]
+        steps = rng.standard_normal(parents.shape) * 10 ** rng.uniform(-2.5, -0.5, (count, 1))
+        steps *= rng.random(parents.shape) < rng.uniform(0.3, 1.3, (count, 1))
+        return self._unordered.vary(np.clip(parents + steps, 0, 1), parents, changes=0.5)
+
+    def _cells(self, points: np.ndarray) -> np.ndarray:
+        """Points with each discrete coordinate moved to the middle of its level."""
+        levels = np.maximum(self.task.space.levels, 1)
+        middles = (np.minimum(np.floor(points * levels), levels - 1) + 0.5) / levels
+        return np.where(self.task.space.levels > 0, middles, points)
+
+
+def _warp(losses: np.ndarray) -> np.ndarray:
+    """Normal scores of the ranks: failures and huge losses cannot flatten the rest."""
+    ordered = np.sort(losses)
+    ranks = ordered.searchsorted(losses, "left") + ordered.searchsorted(losses, "right")
+    return ndtri(ranks / (2 * len(losses)))
+
+
+def _expected_gain(best: float, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    deviations = np.sqrt(np.maximum(variances, 1e-12))
+    z = (best - means) / deviations
+    return deviations * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))

@@ -1,0 +1,1 @@
+"""Searchers against one another, with equal budgets and paired seeds."""

@@ -1,0 +1,107 @@
+"""Gene selection as a problem on which to compare searchers."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import recall_score
+from sklearn.utils import _safe_indexing
+
+from evoray.errors import check_count
+from evoray.models.checks import seeded
+from evoray.models.folds import as_splits, fit_with_groups, inner_folds
+from evoray.models.preprocessing.expression import fit_scaler
+from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.selection.fitness import (
+    CompiledFitness,
+    EstimatorFitness,
+    fitness_estimator,
+    is_compiled,
+)
+from evoray.spaces import Subset
+from evoray.studies.comparison.problems import Problem
+from evoray.studies.validation.design import design_folds, keep_related_together
+
+SCORING = "balanced_accuracy"
+HELD_OUT_ONE_IN = 3
+
+# The searchers of a repeat run one after another, and need the data prepared only once.
+_latest: "WeakKeyDictionary[GeneSelection, tuple[int, Problem]]" = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneSelection:
+    """Find at most `max_features` genes, and be judged on samples that no step has seen.
+
+    Each repeat holds out another third of the samples, stratified, with `groups` kept whole;
+    without them, replicates and ids such as P01_a and P01_b stay together.
+    Scaling, the optional `shortlist` of genes by t-test and the search use only the rest.
+    `fitness` is "ridge", "knn", "svm" or a scikit-learn classifier, as in `SearchSelector`.
+    """
+
+    X: Any
+    y: Any
+    groups: Any = None
+    _: KW_ONLY
+    max_features: int = 20
+    fitness: Any = "ridge"
+    shortlist: int | None = None
+    scale: str = "auto"
+    name: str = "gene selection"
+
+    def build(self, repeat: int, seed: int) -> Problem:
+        latest = _latest.get(self)
+        if latest is None or latest[0] != seed:
+            _latest.clear()
+            latest = _latest[self] = seed, self._prepare(seed)
+        return latest[1]
+
+    def _prepare(self, seed: int) -> Problem:
+        design = design_folds(self.X, self.y, self.groups, HELD_OUT_ONE_IN, 1, seed)
+        design, _ = keep_related_together(self.X, design, HELD_OUT_ONE_IN)
+        splits = as_splits(design.fold_of)
+        train, test = max(splits, key=lambda split: len(set(design.truth[split[1]])))
+        codes, groups = design.truth[train], None if design.groups is None else design.groups[train]
+
+        scaler, values = fit_scaler(_safe_indexing(self.X, train), self.scale)
+        unseen = scaler.transform(_safe_indexing(self.X, test))
+        if self.shortlist is not None:
+            # They stay in column order, so a gene's position does not hint at its rank.
+            kept = screen_genes(values, codes, check_count("shortlist", self.shortlist))
+            values, unseen = values[:, kept], unseen[:, kept]
+
+        fold_of = inner_folds(codes, groups, seed=seed)
+        model = seeded(fitness_estimator(self.fitness, fold_of), seed)
+        compiled = is_compiled(model, SCORING)
+        size = min(check_count("max_features", self.max_features), values.shape[1])
+        return Problem(
+            CompiledFitness(model, values, codes, fold_of, SCORING)
+            if compiled
+            else EstimatorFitness(model, values, codes, fold_of, SCORING, groups),
+            Subset(values.shape[1], max_size=size),
+            self.name,
+            maximize=True,
+            vectorized=compiled,
+            judge=partial(
+                _unseen_accuracy, model, values, codes, groups, unseen, design.truth[test]
+            ),
+            judged_by="unseen balanced accuracy",
+        )
+
+
+def _unseen_accuracy(
+    model: Any,
+    values: np.ndarray,
+    codes: np.ndarray,
+    groups: np.ndarray | None,
+    unseen: np.ndarray,
+    truth: np.ndarray,
+    genes: np.ndarray,
+) -> float:
+    predicted = fit_with_groups(clone(model), values[:, genes], codes, groups).predict(
+        unseen[:, genes]
+    )
+    return recall_score(truth, predicted, labels=np.unique(truth), average="macro")

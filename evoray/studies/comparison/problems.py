@@ -1,0 +1,147 @@
+"""What searchers are compared on: the user's own objectives, and the BBOB suite."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any, Protocol, runtime_checkable
+
+from evoray.errors import InputError, check_count, import_extra
+from evoray.spaces import Box
+from evoray.studies.comparison.user_errors import naming_errors
+
+BBOB_FUNCTIONS = range(1, 25)
+MAX_BBOB_DIM = 1000
+"""Each function holds dim x dim rotations, and takes time in dim cubed to set up."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An objective and its space, as `er.minimize` takes them.
+
+    With `optimum`, the best possible value, runs are scored by their distance from it. With
+    `judge`, they are scored by `judge(best_point)`, where larger is better: for example the
+    accuracy on samples that the objective never saw.
+    """
+
+    objective: Callable[..., Any]
+    space: Any
+    name: str | None = None
+    _: KW_ONLY
+    maximize: bool = False
+    optimum: float | None = None
+    vectorized: bool | int = False
+    constraints: Any = None
+    judge: Callable[[Any], float] | None = None
+    judged_by: str = "judge"
+    """What the judge's score is called in tables."""
+
+    def __post_init__(self) -> None:
+        if not callable(self.objective):
+            raise InputError(
+                f"a problem's objective must be a function, not {self.objective!r:.80}"
+            )
+        if not (self.judge is None or callable(self.judge)):
+            raise InputError(f"a judge is a function of the best point, not {self.judge!r:.80}")
+        if self.judged_by in ("value", "error"):
+            raise InputError(f"judged_by needs a name of its own, not {self.judged_by!r}")
+        if self.optimum is not None:
+            if not isinstance(self.optimum, Real) or not math.isfinite(self.optimum):
+                raise InputError(f"optimum must be the best value, a number, not {self.optimum!r}")
+            if self.judge is not None:
+                raise InputError("give a problem an optimum or a judge, not both")
+
+    @property
+    def measure(self) -> str:
+        if self.judge is not None:
+            return self.judged_by
+        return "value" if self.optimum is None else "error"
+
+    def build(self, repeat: int, seed: int) -> "Problem":
+        return self
+
+
+@runtime_checkable
+class Factory(Protocol):
+    """Makes its problem where the run happens, so the problem need not pickle.
+
+    Every searcher gets the same `repeat` and `seed`, and so the same problem.
+    """
+
+    def build(self, repeat: int, seed: int) -> Problem: ...
+
+
+@dataclass(frozen=True)
+class BBOB:
+    """One noiseless BBOB function. Repeats take turns over `instances`; by default 1, 2, 3, ..."""
+
+    function: int
+    dim: int = 10
+    instances: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if check_count("a BBOB function", self.function) not in BBOB_FUNCTIONS:
+            raise InputError(f"BBOB's functions are numbered 1 to 24, not {self.function}")
+        if check_count("the dimension of a BBOB function", self.dim, 2) > MAX_BBOB_DIM:
+            raise InputError(f"BBOB functions can have at most {MAX_BBOB_DIM:,} dimensions")
+        for instance in self.instances or ():
+            check_count("a BBOB instance", instance)
+
+    def build(self, repeat: int, seed: int) -> Problem:
+        ioh = import_extra("ioh", "bbob")
+        instance = self.instances[repeat % len(self.instances)] if self.instances else repeat + 1
+        function = ioh.get_problem(self.function, instance, self.dim, ioh.ProblemClass.BBOB)
+        return Problem(
+            lambda points: function(points),  # ioh's own signature cannot be inspected
+            Box(function.bounds.lb, function.bounds.ub),
+            f"f{self.function} {function.meta_data.name} {self.dim}D",
+            optimum=function.optimum.y,
+            vectorized=True,
+        )
+
+
+def bbob(
+    functions: int | Iterable[int] = BBOB_FUNCTIONS,
+    dim: int | Iterable[int] = 10,
+    instances: int | Iterable[int] | None = None,
+) -> list[BBOB]:
+    """BBOB's functions as problems for `compare`. Needs the `bbob` extra."""
+    chosen = None if instances is None else _several(instances)
+    return [BBOB(number, size, chosen) for size in _several(dim) for number in _several(functions)]
+
+
+def _several(numbers: Any) -> tuple:
+    return tuple(numbers) if isinstance(numbers, Iterable) else (numbers,)
+
+
+def as_factories(problems: Any) -> list[tuple[str | None, Factory]]:
+    """Problems with the names that the user gave them, from one problem, a dict or nested lists."""
+    if isinstance(problems, Mapping):
+        return [(str(name), _as_factory(problem)) for name, problem in problems.items()]
+    is_data = isinstance(problems, str) or hasattr(problems, "shape")
+    if isinstance(problems, Iterable) and not (is_data or _is_pair(problems)):
+        return [named for problem in problems for named in as_factories(problem)]
+    return [(None, _as_factory(problems))]
+
+
+def _is_pair(problem: Any) -> bool:
+    return isinstance(problem, tuple | list) and len(problem) == 2 and callable(problem[0])
+
+
+def _as_factory(problem: Any) -> Factory:
+    if _is_pair(problem):
+        return Problem(*problem)
+    if not isinstance(problem, Factory):
+        raise InputError(
+            "a problem must be an (objective, space) pair, a Problem, a GeneSelection or one of "
+            f"er.studies.bbob(), not {problem!r:.80}"
+        )
+    return problem
+
+
+def build(factory: Factory, repeat: int, seed: int) -> Problem:
+    with naming_errors(f"{type(factory).__name__}.build"):
+        problem = factory.build(repeat, seed)
+    if not isinstance(problem, Problem):
+        raise InputError(f"{type(factory).__name__}.build must return a Problem, not {problem!r}")
+    return problem

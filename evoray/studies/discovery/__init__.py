@@ -1,0 +1,1 @@
+"""Clusters of samples or nodes, and their agreement with what is known."""

@@ -1,0 +1,1 @@
+"""The study of a gene panel, as `evoray select` makes it."""

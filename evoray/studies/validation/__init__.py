@@ -1,0 +1,1 @@
+"""Classifiers on unseen samples: folds, test sets and new cohorts."""

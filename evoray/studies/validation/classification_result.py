@@ -1,0 +1,73 @@
+"""Several classifiers' results on the same unseen samples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evoray.storage.kinds import RunResult
+from evoray.studies.validation.evaluation_result import Evaluation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classification(RunResult):
+    """What `classify` returns."""
+
+    kind, file = "classify", "classification.json"
+
+    source: str
+    test_source: str | None
+    """None for cross-validation."""
+    evaluations: dict[str, Evaluation]
+    """By falling balanced accuracy. A test set counts as one repeat of one fold."""
+    notes: list[str]
+
+    @property
+    def best(self) -> str:
+        return next(iter(self.evaluations))
+
+    @property
+    def chance(self) -> float:
+        """The balanced accuracy of guessing."""
+        return self.evaluations[self.best].chance
+
+    @property
+    def protocol(self) -> str:
+        first = self.evaluations[self.best]
+        samples = f"{len(first.samples):,} samples"
+        if self.test_source is not None:
+            return f"Trained on {self.source}, tested on {samples} of {self.test_source}."
+        design = f"{first.repeats} x {first.folds}-fold cross-validation"
+        grouped = "" if first.groups is None else ", with groups kept whole"
+        return f"{design} on the {samples} of {self.source}{grouped}."
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row a model; `low` and `high` are the balanced accuracy's 95% interval."""
+        rows = {}
+        for name, evaluation in self.evaluations.items():
+            low, high = evaluation.intervals["balanced_accuracy"]
+            rows[name] = {"balanced_accuracy": 0, "low": low, "high": high} | evaluation.scores
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every model's answer for every unseen sample."""
+        frames = {name: evaluation.predictions for name, evaluation in self.evaluations.items()}
+        return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "test_source": self.test_source,
+            "protocol": self.protocol,
+            "best": self.best,
+            "models": {name: each.summary() for name, each in self.evaluations.items()},
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        return f"{self.protocol}\n{self.table.round(3)}"
+
+
+load_classification = Classification.load

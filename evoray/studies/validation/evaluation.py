@@ -1,0 +1,122 @@
+"""Nested cross-validation: the whole model is fitted anew inside every training fold."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+
+from evoray.cluster.placement import check_cluster
+from evoray.errors import InputError
+from evoray.models.checks import as_input_errors, seeded
+from evoray.models.folds import fit_with_groups
+from evoray.models.prevalence import at_equal_prevalence
+from evoray.progress import log
+from evoray.storage import fingerprint
+from evoray.storage.folder import open_run
+from evoray.studies.validation.cross_validation import cross_validate
+from evoray.studies.validation.design import Design, design_folds, keep_related_together
+from evoray.studies.validation.evaluation_result import Evaluation
+from evoray.studies.validation.scoring import FoldPrediction, predict_unseen
+
+
+def evaluate(
+    model: BaseEstimator,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    folds: int = 5,
+    repeats: int = 3,
+    seed: int = 0,
+    *,
+    positive: Any = None,
+    cluster: str = "auto",
+    run_dir: Any = None,
+) -> Evaluation:
+    """Score any scikit-learn classifier or pipeline on samples that no step of it has seen.
+
+    Folds are stratified. Samples that share a value in `groups` stay on one side of every split,
+    the model's own included; without `groups`, so do replicates and ids such as P01_a and P01_b.
+    A `random_state` left at None is set from `seed`. `positive` names
+    the class that sensitivity and precision refer to: of two, by default the affected one.
+    With `run_dir`, finished folds are kept and an interrupted evaluation resumes.
+    """
+    if not is_classifier_like(model):
+        raise InputError(
+            f"evaluate needs a classifier, or a pipeline that ends in one, not {model!r}"
+        )
+    check_cluster(cluster)
+    design = design_folds(X, y, groups, folds, repeats, seed, positive)
+    design, notes = keep_related_together(X, design, folds)
+    for note in notes:
+        log.warning(f"evoray: {note}")
+    return evaluate_design(model, X, design, cluster, run_dir)
+
+
+def is_classifier_like(model: Any) -> bool:
+    return not isinstance(model, type) and hasattr(model, "predict") and not is_regressor(model)
+
+
+def evaluate_design(
+    model: Any, X: Any, design: Design, cluster: str, run_dir: Any = None
+) -> Evaluation:
+    def settings() -> dict[str, Any]:
+        return {"model": fingerprint(model), **design.settings(X)}
+
+    name = type(model[-1] if isinstance(model, Pipeline) else model).__name__
+    X = X.tocsr() if hasattr(X, "tocsr") else X
+    predict_fold = partial(
+        _predict_fold, name, prepare_model(model, design.seed, cluster), X, design
+    )
+    with open_run(run_dir, Evaluation.kind, settings) as run:
+        evaluation = cross_validate(predict_fold, model, design, cluster, run)[name]
+        if run:
+            evaluation.store(run)
+    return evaluation
+
+
+def prepare_model(model: Any, seed: int, cluster: str) -> Any:
+    """A copy whose unset seeds are set, and which stays off Ray if its study must."""
+    inline = {
+        key: "inline"
+        for key, value in model.get_params().items()
+        if key.rpartition("__")[2] == "cluster" and value == "auto"
+    }
+    return seeded(clone(model), seed).set_params(**(inline if cluster == "inline" else {}))
+
+
+def _predict_fold(
+    name: str, model: Any, X: Any, design: Design, train: np.ndarray, test: np.ndarray
+) -> dict[str, FoldPrediction]:
+    groups = None if design.groups is None else design.groups[train]
+    fitted = clone(model)
+    with as_input_errors():
+        fit_with_groups(fitted, _safe_indexing(X, train), design.labels[train], groups)
+    answer = predict_unseen(name, fitted, _safe_indexing(X, test), design.classes)
+    scores = answer.class_scores
+    if scores is not None and answer.has_probabilities:
+        scores = at_equal_prevalence(fitted, scores)
+    return {name: replace(answer, class_scores=scores, picked=_picked_genes(fitted, X))}
+
+
+def _picked_genes(model: Any, X: Any) -> list[str] | None:
+    """The columns left by the model's last selecting step, if names can be traced that far."""
+    model = getattr(model, "best_estimator_", model)
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    selecting = [index for index, step in enumerate(steps) if hasattr(step, "get_support")]
+    if not selecting:
+        return None
+    names = X.columns if isinstance(X, pd.DataFrame) else None
+    for step in steps[: selecting[-1] + 1]:
+        if hasattr(step, "get_support"):
+            kept = step.get_support(indices=True)
+            names = np.array([f"x{i}" for i in kept]) if names is None else names[kept]
+        elif hasattr(step, "get_feature_names_out"):
+            names = step.get_feature_names_out(names)
+        elif step not in (None, "passthrough"):
+            return None
+    return None if names is None else [str(name) for name in names]
