@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+# Idle OpenMP and BLAS threads would take the cores from the other processes' tests.
+NO_SPINNING := OMP_WAIT_POLICY=PASSIVE OPENBLAS_THREAD_TIMEOUT=4
 
 .PHONY: demo test lint bench constraints
 
@@ -9,7 +12,7 @@ demo: .venv/base
 
 test: lint
 	$(BIN)/python -m compileall -q evoray
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
+	$(NO_SPINNING) $(BIN)/python -m pytest $(IN_PARALLEL)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

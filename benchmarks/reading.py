@@ -18,10 +18,9 @@ from benchmarks.common import best_time, publish
 METHOD = """
 Made-up log intensities with five decimals, from a file in the page cache to a samples x genes
 matrix, with the values checked equal. evoray's time includes finding the delimiter, header,
-orientation, labels and scale; on small tables with genes in rows, those checks cost more than
-the parsing. Best of three, or one run where a run takes seconds. The second table counts imports,
-in a new process. Neither counts
-compiling the parser, about 2 s once after installing.
+orientation, labels and scale, and looking for clinical columns; the peers only parse. The aim is
+about 2 s for the largest table, whichever way it lies. Best of three, or one run where a run takes
+seconds. The second table counts imports, in a new process.
 """
 CASES = [
     (307, 54_675, "rows", ".csv"),

@@ -4,6 +4,7 @@ from . import integrations as integrations
 from . import models as models
 from . import reports as reports
 from . import searchers as searchers
+from . import spaces as spaces
 from . import storage as storage
 from . import studies as studies
 from ._version import __version__ as __version__

@@ -16,6 +16,7 @@ PACKAGES = [
     er.models,
     er.reports,
     er.searchers,
+    er.spaces,
     er.storage,
     er.studies,
 ]
@@ -46,3 +47,9 @@ def test_every_command_has_help_with_an_example(cli, name):
 
 def test_version(cli):
     assert cli("--version").out == f"evoray {er.__version__}\n"
+
+
+def test_a_report_waits_for_no_model_library():
+    script = "import sys, evoray.reports.writing; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"sklearn", "scipy.stats", "xgboost", "numba", "ray"} & set(loaded)

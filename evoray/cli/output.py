@@ -22,7 +22,7 @@ def with_flags(message: str) -> str:
     """`genes_in='rows'` becomes --genes-in rows, and `accept_edits=True` --accept-edits."""
 
     def flag(found: re.Match[str]) -> str:
-        value = found[2].strip("'\"").removesuffix("True")
+        value = "" if found[2] == "True" else found[2].strip("'\"")
         return f"--{found[1].replace('_', '-')} {value and shlex.quote(value)}".rstrip()
 
     return ARGUMENT.sub(flag, message)

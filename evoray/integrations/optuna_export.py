@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna.distributions import (
-    BaseDistribution,
     CategoricalDistribution,
     FloatDistribution,
     IntDistribution,
@@ -55,19 +54,20 @@ def to_optuna(
 
 
 def _trials(result: Result) -> Iterator[optuna.trial.FrozenTrial]:
-    history, timings, layout = result.history, result.timings, _Layout(result.space)
+    history, timings = result.history, result.timings
     violations = history.get("violation", [None] * len(history))
     columns = history["status"], history["error"], violations, timings.finished, timings.seconds
     for point, value, status, error, violation, finished, seconds in zip(
         result.points, result.values, *columns, strict=True
     ):
-        parameters, notes = layout.flatten(point)
+        notes: dict[str, Any] = {}
+        flat = list(_parameters(result.space, "", point, notes))
         succeeded = status == "ok"
         trial = optuna.trial.create_trial(
             state=TrialState.COMPLETE if succeeded else TrialState.FAIL,
             values=np.atleast_1d(value).tolist() if succeeded else None,
-            params=parameters,
-            distributions={name: layout.distributions[name] for name in parameters},
+            params={name: held for name, held, _ in flat},
+            distributions={name: distribution for name, _, distribution in flat},
             user_attrs=notes if succeeded else notes | {"status": status, "error": error},
         )
         if succeeded and violation is not None:
@@ -78,52 +78,24 @@ def _trials(result: Result) -> Iterator[optuna.trial.FrozenTrial]:
         yield trial
 
 
-class _Layout:
-    """A space's points as Optuna's flat parameters."""
-
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        self.distributions: dict[str, BaseDistribution] = {}
-        self._describe(space, "")
-
-    def flatten(self, point: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """A point's parameters, and the user attributes that hold the rest."""
-        parameters: dict[str, Any] = {}
-        notes: dict[str, Any] = {}
-        self._fill(self._space, "", point, parameters, notes)
-        return parameters, notes
-
-    def _describe(self, space: Space, name: str) -> None:
-        found = self.distributions
-        if isinstance(space, Mixed):
-            for inner, part in space.parts.items():
-                self._describe(part, _joined(name, inner))
-        elif isinstance(space, Box):
-            for index, bounds in enumerate(zip(space.lower, space.upper, strict=True)):
-                found[_joined(name, f"x{index}")] = FloatDistribution(*bounds)
-        elif isinstance(space, Subset):
-            found[f"{name or 'subset'}.size"] = IntDistribution(space.min_size, space.max_size)
-        elif isinstance(space, Choice):
-            found[name or "x"] = CategoricalDistribution(_storable(space))
-        elif isinstance(space, Real | Integer):
-            kind: Any = FloatDistribution if isinstance(space, Real) else IntDistribution
-            found[name or "x"] = kind(space.low, space.high, log=space.log)
-
-    def _fill(self, space: Space, name: str, value: Any, parameters: dict, notes: dict) -> None:
-        if isinstance(space, Mixed):
-            for inner, held in value.items():
-                self._fill(space.parts[inner], _joined(name, inner), held, parameters, notes)
-        elif isinstance(space, Box):
-            numbers = enumerate(value.tolist())
-            parameters |= {_joined(name, f"x{index}"): number for index, number in numbers}
-        elif isinstance(space, Subset):
-            parameters[f"{name or 'subset'}.size"] = len(value)
-            notes[name or "subset"] = plain(value)
-        elif isinstance(space, Choice):
-            distribution = self.distributions[name or "x"]
-            parameters[name or "x"] = distribution.to_external_repr(space.position(value))
-        else:
-            parameters[name or "x"] = value
+def _parameters(space: Space, name: str, value: Any, notes: dict) -> Iterator[tuple[str, Any, Any]]:
+    """A point as Optuna's flat names, values and distributions. `notes` gets the subsets."""
+    if isinstance(space, Mixed):
+        for inner, held in value.items():
+            yield from _parameters(space.parts[inner], _joined(name, inner), held, notes)
+    elif isinstance(space, Box):
+        for index, (held, *bounds) in enumerate(np.c_[value, space.lower, space.upper].tolist()):
+            yield _joined(name, f"x{index}"), held, FloatDistribution(*bounds)
+    elif isinstance(space, Subset):
+        notes[name or "subset"] = plain(value)
+        sizes = IntDistribution(space.min_size, space.max_size)
+        yield f"{name or 'subset'}.size", len(value), sizes
+    elif isinstance(space, Choice):
+        options = _storable(space)
+        yield name or "x", options[space.position(value)], CategoricalDistribution(options)
+    elif isinstance(space, Real | Integer):
+        kind: Any = FloatDistribution if isinstance(space, Real) else IntDistribution
+        yield name or "x", value, kind(space.low, space.high, log=space.log)
 
 
 def _joined(outer: str, inner: str) -> str:

@@ -1,40 +1,20 @@
 """Plots of a classifier's results on unseen samples."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from evoray.errors import InputError
-from evoray.reports.figures import (
-    ACCENT,
-    HALF,
-    INK,
-    MUTED,
-    WIDE,
-    canvas,
-    legend,
-    line_styles,
-    literal,
-    styled,
-)
-
-if TYPE_CHECKING:
-    from evoray.studies.panels.result import PanelStudy
-    from evoray.studies.validation.classification_result import Classification
-    from evoray.studies.validation.evaluation_result import Evaluation
-
-FEW_CLASSES = 7
-"""With more classes than this, a plot takes the page's whole width."""
-MAX_LABELLED = 40
-"""More rows or columns than this have no room for their names."""
+from evoray.reports.figures import FEW_CLASSES, canvas, legend, literal, name_columns, name_rows
+from evoray.reports.style import ACCENT, HALF, INK, MUTED, WIDE, line_styles, styled
+from evoray.studies.panels.result import PanelStudy
+from evoray.studies.validation.classification_result import Classification
+from evoray.studies.validation.evaluation_result import Evaluation
 
 
 @styled
-def plot_accuracy(result: "Evaluation | PanelStudy | Classification") -> Figure:
+def plot_accuracy(result: Evaluation | PanelStudy | Classification) -> Figure:
     """Balanced accuracy with its interval, beside chance and any other models of the study."""
     table, chance = _accuracies(result)
     figure, axes = canvas(WIDE, 1.0 + 0.3 * len(table))
@@ -56,17 +36,17 @@ def plot_accuracy(result: "Evaluation | PanelStudy | Classification") -> Figure:
     return figure
 
 
-def _accuracies(result: Any) -> tuple[pd.DataFrame, float]:
-    if hasattr(result, "comparison"):
+def _accuracies(result: Evaluation | PanelStudy | Classification) -> tuple[pd.DataFrame, float]:
+    if isinstance(result, PanelStudy):
         return result.comparison.dropna(subset="low"), result.evaluation.chance
-    if hasattr(result, "evaluations"):
+    if isinstance(result, Classification):
         return result.table.rename_axis("model").reset_index(), result.chance
     row = result.table.loc[["balanced_accuracy"]].rename(columns={"value": "balanced_accuracy"})
     return row.assign(model=result.model), result.chance
 
 
 @styled
-def plot_roc(evaluation: "Evaluation") -> Figure:
+def plot_roc(evaluation: Evaluation) -> Figure:
     """The ROC curve of the positive class, or of each class against the rest."""
     if evaluation.class_scores is None:
         raise InputError("a ROC curve needs a model that gives probabilities or decision values")
@@ -86,7 +66,7 @@ def plot_roc(evaluation: "Evaluation") -> Figure:
 
 
 @styled
-def plot_confusion(evaluation: "Evaluation") -> Figure:
+def plot_confusion(evaluation: Evaluation) -> Figure:
     """Samples by true and predicted class, shaded by their share of the true class."""
     return plot_counts(evaluation.confusion, "True class", "Predicted class")
 
@@ -109,22 +89,3 @@ def plot_counts(counts: pd.DataFrame, rows: str, columns: str) -> Figure:
     axes.set(xlabel=columns, ylabel=rows)
     axes.spines[:].set_visible(False)
     return figure
-
-
-def name_rows(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
-    shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
-    axes.set_yticks(range(len(shown)), shown, fontsize=8.5 if len(shown) > 8 else None)
-    axes.tick_params(axis="y", length=0)
-
-
-def name_columns(
-    axes: Axes, names: pd.Index | list, limit: int = 30, positions: pd.Series | None = None
-) -> None:
-    shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
-    room = 8 * axes.figure.bbox.width / axes.figure.dpi
-    ticks = range(len(shown)) if positions is None else positions.iloc[: len(shown)]
-    slant: dict[str, Any] = {}
-    if positions is not None or len(shown) * max(map(len, shown), default=0) > room:
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(ticks, shown, fontsize=8.5 if len(shown) > 8 else None, **slant)
-    axes.tick_params(axis="x", length=0)

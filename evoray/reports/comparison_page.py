@@ -1,7 +1,7 @@
 """The report of a comparison of searchers."""
 
 from evoray.reports.comparison_plots import plot_anytime, plot_critical_difference, plot_ecdf
-from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
+from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
 from evoray.studies.comparison import bias
 from evoray.studies.comparison.result import Comparison
 
@@ -58,7 +58,7 @@ def _ranking(comparison: Comparison) -> Section:
         f"Wins, ties and losses count the {comparison.unit}, for the first searcher. The effect "
         "is the rank-biserial correlation, from -1 (it always loses) to 1 (it always wins)."
     )
-    parts: list[Plot | Table | str] = [
+    parts: Parts = [
         Plot("Critical-difference diagram", plot_critical_difference(comparison), diagram),
         Table("ranks", "Ranks", comparison.ranks, ranks, for_papers=True),
     ]

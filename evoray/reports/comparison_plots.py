@@ -2,37 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evoray.errors import InputError
-from evoray.reports.figures import (
-    INK,
-    MUTED,
-    WIDE,
-    canvas,
-    drawable,
-    legend,
-    line_styles,
-    literal,
-    log_scale,
-    styled,
-)
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from evoray.studies.comparison.result import Comparison
+from evoray.reports.figures import canvas, drawable, legend, literal, log_scale
+from evoray.reports.style import INK, MUTED, WIDE, line_styles, styled
+from evoray.studies.comparison.result import Comparison
 
 LEGEND_COLUMNS = 4
 
 
 @styled
-def plot_critical_difference(comparison: "Comparison") -> Figure:
+def plot_critical_difference(comparison: Comparison) -> Figure:
     """Mean ranks on a line; a bar joins searchers that the Wilcoxon tests cannot tell apart."""
     ranks = dict(zip(comparison.ranks["searcher"], comparison.ranks["mean_rank"], strict=True))
     colours = dict(zip(comparison.searchers, line_styles(), strict=False))
@@ -70,7 +56,7 @@ def plot_critical_difference(comparison: "Comparison") -> Figure:
 
 
 @styled
-def plot_ecdf(comparison: "Comparison") -> Figure:
+def plot_ecdf(comparison: Comparison) -> Figure:
     """The share of targets that each searcher has reached, against evaluations."""
     figure, axes = canvas(WIDE, max(3.4, 0.22 * len(comparison.searchers)))
     curves = comparison.ecdf.groupby("searcher", sort=False)
@@ -84,7 +70,7 @@ def plot_ecdf(comparison: "Comparison") -> Figure:
 
 
 @styled
-def plot_anytime(comparison: "Comparison", problems: Sequence[str] | None = None) -> Figure:
+def plot_anytime(comparison: Comparison, problems: Sequence[str] | None = None) -> Figure:
     """For each problem, the median best so far, in a band from the first to the third quartile."""
     entries = {entry.name: entry for entry in comparison.entries}
     names = [problems] if isinstance(problems, str) else list(problems or entries)
@@ -114,7 +100,7 @@ def plot_anytime(comparison: "Comparison", problems: Sequence[str] | None = None
     return figure
 
 
-def _draw_curves(axes: Axes, curves: "pd.DataFrame", errors: bool) -> None:
+def _draw_curves(axes: Axes, curves: pd.DataFrame, errors: bool) -> None:
     for (_, curve), style in zip(curves.groupby("searcher", sort=False), line_styles()):  # noqa: B905
         evaluations, median, low, high = drawable(curve[["evaluations", "median", "q1", "q3"]]).T
         axes.plot(evaluations, median, linewidth=1.3, **style)

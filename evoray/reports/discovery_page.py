@@ -3,9 +3,10 @@
 import pandas as pd
 
 from evoray._version import __version__
-from evoray.reports.classification_plots import MAX_LABELLED, plot_counts
+from evoray.reports.classification_plots import plot_counts
 from evoray.reports.discovery_plots import plot_cluster_sizes, plot_clusters
-from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
+from evoray.reports.figures import MAX_LABELLED
+from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
 from evoray.studies.discovery.result import Discovery
 
 SCORES = {
@@ -27,7 +28,7 @@ def discovery_page(discovery: Discovery) -> Page:
         detail = "" if chance is None else f"{chance:.2f} with shuffled labels"
         highlights.append(Highlight(f"{value:.2f}", SCORES.get(name, name), detail))
     caption = "With each one's commonest label, and that label's share." * ("label" in members)
-    tables: list[Plot | Table | str] = [
+    tables: Parts = [
         Table("clusters", "Clusters", discovery.table, caption, rows=15, wide=False),
         Table("members", f"{unit.capitalize()}s", members, rows=15, wide=False),
     ]
@@ -47,8 +48,8 @@ def discovery_page(discovery: Discovery) -> Page:
     return Page(counted(len(sizes), "cluster"), lead, highlights, sections)
 
 
-def _pictures(discovery: Discovery, members: pd.DataFrame) -> list[Plot | Table | str]:
-    parts: list[Plot | Table | str] = []
+def _pictures(discovery: Discovery, members: pd.DataFrame) -> Parts:
+    parts: Parts = []
     if "x" in members:
         caption = "Two components cannot show all that separates the clusters."
         parts.append(Plot("Samples by cluster", plot_clusters(discovery), caption))

@@ -1,30 +1,19 @@
 """Plots of a clustering."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evoray.errors import InputError
-from evoray.reports.figures import (
-    ACCENT,
-    COLOURS,
-    HALF,
-    PALE,
-    WIDE,
-    canvas,
-    legend,
-    log_scale,
-    styled,
-)
-
-if TYPE_CHECKING:
-    from evoray.studies.discovery.result import Discovery
+from evoray.reports.figures import canvas, legend, log_scale
+from evoray.reports.style import ACCENT, COLOURS, HALF, PALE, WIDE, styled
+from evoray.studies.discovery.result import Discovery
 
 
 @styled
-def plot_clusters(discovery: "Discovery", by: str = "cluster") -> Figure:
+def plot_clusters(discovery: Discovery, by: str = "cluster") -> Figure:
     """Samples on their first two principal components, coloured by "cluster" or by "label"."""
     members = discovery.members
     if "x" not in members or by not in members:
@@ -51,7 +40,7 @@ def plot_clusters(discovery: "Discovery", by: str = "cluster") -> Figure:
 
 
 @styled
-def plot_cluster_sizes(discovery: "Discovery") -> Figure:
+def plot_cluster_sizes(discovery: Discovery) -> Figure:
     """The size of each cluster, the largest first."""
     sizes = discovery.table["size"].to_numpy()
     figure, axes = canvas(WIDE, 2.5) if discovery.coordinates is None else canvas(HALF, 4.3)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from evoray._version import __version__
 from evoray.reports.classification_plots import plot_accuracy, plot_confusion, plot_roc
-from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
+from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
 from evoray.reports.panel_plots import plot_gene_frequencies
 from evoray.studies.validation.evaluation_result import Evaluation
 
@@ -86,9 +86,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=words)
 
 
-def diagnostics(evaluation: Evaluation) -> list[Plot | Table | str]:
+def diagnostics(evaluation: Evaluation) -> Parts:
     """The ROC curves, the confusion matrix and the table of metrics."""
-    parts: list[Plot | Table | str] = []
+    parts: Parts = []
     positive = evaluation.positive
     if evaluation.class_scores is not None:
         which = "Each class against the rest" if positive is None else f"For finding {positive}"
@@ -106,13 +106,13 @@ def frequency_table(evaluation: Evaluation, rows: int = 0) -> Table:
     return Table("gene_frequencies", "Every gene that a fold picked", frame, rows=rows, wide=False)
 
 
-def prediction_tables(evaluation: Evaluation) -> list[Plot | Table | str]:
+def prediction_tables(evaluation: Evaluation) -> Parts:
     predictions = evaluation.predictions
     wrong = predictions[predictions["label"] != predictions["predicted"]]
     missed = wrong.groupby(["sample", "label", "predicted"], sort=False).size().rename("repeats")
     caption = "A sample that is missed in every repeat may be unusual, or mislabelled."
     table = missed.sort_values(ascending=False, kind="stable").reset_index()
-    parts: list[Plot | Table | str] = [
+    parts: Parts = [
         Table("misclassified", "Samples called wrongly", table, caption, rows=10)
         if len(table)
         else "No sample was called wrongly.",

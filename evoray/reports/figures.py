@@ -1,60 +1,25 @@
-"""The look that all plots share, and their way into a page."""
+"""Canvases, axes and legends for all plots, and their way into a page."""
 
 import base64
 import io
-import itertools
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from evoray.reports.style import styled
 from evoray.reports.tables import one_line
 
-INK, MUTED, PALE, FAINT = "#1c2733", "#66727f", "#b4bec9", "#dde2e8"
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
-COLOURS = [
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#7f5539",
-]  # fmt: skip
-ACCENT, WARM = COLOURS[:2]
-WIDE, HALF = 9.0, 4.4
-"""Widths in inches of a plot that takes a whole row of the page, and half of one."""
-
-STYLE: dict[Any, Any] = {
-    "font.size": 9.5,
-    "text.color": INK,
-    "text.usetex": False,
-    "text.parse_math": True,  # `literal` relies on it to remove its backslashes
-    "axes.edgecolor": MUTED,
-    "axes.labelcolor": INK,
-    "axes.linewidth": 0.7,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.titley": 1.0,  # placing titles automatically measures every tick again
-    "axes.axisbelow": True,
-    "grid.color": FAINT,
-    "grid.linewidth": 0.6,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "xtick.labelcolor": INK,
-    "ytick.labelcolor": INK,
-    "legend.frameon": False,
-    "legend.fontsize": 9,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "evoray",
-}
-
-
-def styled(plot: Any) -> Any:
-    """Decorate a plot function to draw in evoray's style and leave the user's settings alone."""
-    return matplotlib.rc_context(STYLE)(plot)
+FEW_CLASSES = 7
+"""With more classes than this, a plot takes the page's whole width."""
+MAX_LABELLED = 40
+"""More rows or columns than this have no room for their names."""
 
 
 def canvas(width: float, height: float) -> tuple[Figure, Axes]:
@@ -77,12 +42,6 @@ def drawable(values: Any) -> np.ndarray:
     return np.sign(values) * np.clip(np.abs(values), 1e-100, 1e100)
 
 
-def line_styles() -> Iterator[dict[str, Any]]:
-    """A colour for each series, with dashes once the colours run out."""
-    pairs = itertools.product(["-", "--", ":", "-."], COLOURS)
-    return itertools.cycle({"color": colour, "linestyle": dashes} for dashes, colour in pairs)
-
-
 def legend(
     owner: Axes | Figure, handles: Iterable, names: Iterable, limit: int = 30, **placement: Any
 ) -> None:
@@ -91,6 +50,25 @@ def legend(
     box = owner.legend(list(handles), ["."] * len(labels), **placement)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(label)
+
+
+def name_rows(axes: Axes, names: pd.Index | list, limit: int = 30) -> None:
+    shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
+    axes.set_yticks(range(len(shown)), shown, fontsize=8.5 if len(shown) > 8 else None)
+    axes.tick_params(axis="y", length=0)
+
+
+def name_columns(
+    axes: Axes, names: pd.Index | list, limit: int = 30, positions: pd.Series | None = None
+) -> None:
+    shown = [literal(name, limit) for name in names] if len(names) <= MAX_LABELLED else []
+    room = 8 * axes.figure.bbox.width / axes.figure.dpi
+    ticks = range(len(shown)) if positions is None else positions.iloc[: len(shown)]
+    slant: dict[str, Any] = {}
+    if positions is not None or len(shown) * max(map(len, shown), default=0) > room:
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(ticks, shown, fontsize=8.5 if len(shown) > 8 else None, **slant)
+    axes.tick_params(axis="x", length=0)
 
 
 def log_scale(axes: Axes, which: str, ticks: int = 7) -> None:

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from evoray._version import __version__
 from evoray.reports import tables
-from evoray.reports.figures import HALF, data_url
+from evoray.reports.figures import data_url
+from evoray.reports.style import HALF
 from evoray.storage import spreadsheets
 
 MAX_EMBEDDED_CSV = 150_000
@@ -84,11 +85,14 @@ class Table:
         return len(self.frame) > self.rows or self.frame.shape[1] >= MAX_COLUMNS
 
 
+Parts = list[Plot | Table | str]
+"""Plots, tables and paragraphs, in order."""
+
+
 @dataclass
 class Section:
     title: str
-    parts: list[Plot | Table | str]
-    """Plots, tables and paragraphs, in order."""
+    parts: Parts
 
 
 @dataclass

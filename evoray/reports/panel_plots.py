@@ -1,7 +1,7 @@
 """Plots of a gene panel."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,30 +9,17 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evoray.errors import InputError
-from evoray.reports.classification_plots import FEW_CLASSES, name_columns, name_rows
-from evoray.reports.figures import (
-    ACCENT,
-    HALF,
-    MUTED,
-    PALE,
-    WARM,
-    WIDE,
-    canvas,
-    legend,
-    line_styles,
-    styled,
-)
-
-if TYPE_CHECKING:
-    from evoray.studies.panels.result import PanelStudy
-    from evoray.studies.validation.evaluation_result import Evaluation
+from evoray.reports.figures import FEW_CLASSES, canvas, legend, name_columns, name_rows
+from evoray.reports.style import ACCENT, HALF, MUTED, PALE, WARM, WIDE, line_styles, styled
+from evoray.studies.panels.result import PanelStudy
+from evoray.studies.validation.evaluation_result import Evaluation
 
 COLOUR_RANGE = 2.5
 
 
 @styled
 def plot_gene_frequencies(
-    evaluation: "Evaluation",
+    evaluation: Evaluation,
     panel: Collection[str] = (),
     names: Mapping[str, str] | None = None,
     top: int = 20,
@@ -52,7 +39,7 @@ def plot_gene_frequencies(
 
 
 @styled
-def plot_heat_map(study: "PanelStudy") -> Figure:
+def plot_heat_map(study: PanelStudy) -> Figure:
     """The panel's standardised expression, with samples grouped by class."""
     # Genes that are high in the same class go together, so that the pattern shows.
     means = study.heat_map.groupby(study.heat_map_labels.to_numpy(), sort=False).mean().to_numpy()
@@ -87,7 +74,7 @@ def plot_heat_map(study: "PanelStudy") -> Figure:
 
 
 @styled
-def plot_panel_sizes(study: "PanelStudy") -> Figure:
+def plot_panel_sizes(study: PanelStudy) -> Figure:
     """Balanced accuracy on unseen samples against the number of genes."""
     sizes, chance = study.sizes, study.evaluation.chance
     figure, axes = canvas(HALF, 4.2)
@@ -104,7 +91,7 @@ def plot_panel_sizes(study: "PanelStudy") -> Figure:
 
 
 @styled
-def plot_permutation_test(study: "PanelStudy") -> Figure:
+def plot_permutation_test(study: PanelStudy) -> Figure:
     """The accuracy with the true labels, beside accuracies with shuffled ones."""
     test = study.permutation
     if test is None:

@@ -2,7 +2,7 @@
 
 from evoray._version import __version__
 from evoray.reports import search_plots as plots
-from evoray.reports.page import Highlight, Page, Plot, Section, Table, counted
+from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
 from evoray.reports.tables import display
 from evoray.search.digest import SearchDigest
 from evoray.search.result import Result
@@ -73,7 +73,7 @@ def _progress(digest: SearchDigest) -> Section:
         caption += " The objective is noisy, so the best single values are partly luck."
     if digest.several:
         caption += " Values are those of the first objective."
-    parts: list[Plot | Table | str] = [Plot("Convergence", plots.plot_convergence(digest), caption)]
+    parts: Parts = [Plot("Convergence", plots.plot_convergence(digest), caption)]
     if digest.several:
         front = Plot("Pareto front", plots.plot_front(result), "Grey points are beaten by others.")
         points = result.front.drop(columns=["status", "error"])
@@ -91,9 +91,7 @@ def _parameters(digest: SearchDigest) -> Section:
     caption = "The star is the best evaluation."
     if len(digest.parameters) > plots.MAX_PARAMETERS:
         caption += f" These are {plots.MAX_PARAMETERS} of {len(digest.parameters):,} parameters."
-    parts: list[Plot | Table | str] = [
-        Plot("Value against parameters", plots.plot_parameters(digest), caption)
-    ]
+    parts: Parts = [Plot("Value against parameters", plots.plot_parameters(digest), caption)]
     for name in plots.subset_parameters(digest)[:4]:
         parts.append(Plot(f"Commonest items of {name}", plots.plot_items(digest, name)))
     return Section("Parameters", parts)

@@ -11,19 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from evoray.errors import InputError
-from evoray.reports.classification_plots import name_columns
-from evoray.reports.figures import (
-    ACCENT,
-    MUTED,
-    WARM,
-    WIDE,
-    canvas,
-    drawable,
-    legend,
-    literal,
-    log_scale,
-    styled,
-)
+from evoray.reports.figures import canvas, drawable, legend, literal, log_scale, name_columns
+from evoray.reports.style import ACCENT, MUTED, WARM, WIDE, styled
 from evoray.reports.tables import display
 from evoray.search.digest import SearchDigest
 from evoray.search.result import Result

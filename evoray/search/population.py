@@ -1,6 +1,7 @@
 """One searcher's generator, checked at every step and started again when it ends or stalls."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,20 +15,16 @@ FRUITLESS_POINTS = 20_000
 FRUITLESS_RESTARTS = 3
 
 
+@dataclass(eq=False)
 class Population:
-    def __init__(
-        self,
-        searcher: Searcher,
-        space: Space,
-        seed: np.random.SeedSequence,
-        state: PopulationState,
-        start: np.ndarray | None,
-    ) -> None:
-        self.searcher, self.space, self.state = searcher, space, state
-        self.losses: np.ndarray | None = None
-        self._seed, self._start = seed, start
-        self._proposals: Proposals | None = None
-        self._stale_batches = self._stale_points = self._stale_restarts = 0
+    searcher: Searcher
+    space: Space
+    _seed: np.random.SeedSequence
+    state: PopulationState
+    _start: np.ndarray | None
+    losses: np.ndarray | None = None
+    _proposals: Proposals | None = None
+    _stale_batches = _stale_points = _stale_restarts = 0
 
     @property
     def exhausted(self) -> bool:

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import hashlib
 import inspect
-import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
@@ -12,21 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from evoray.storage.plain import plain
+
 SCALARS = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
 
 
 def label(value: Any) -> Any:
     """`value` as JSON where it can be, and as text without memory addresses where not."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [label(item) for item in value]
-    if isinstance(value, dict):
-        return {str(key): label(item) for key, item in value.items()}
-    if isinstance(value, float):
-        return value if math.isfinite(value) else repr(value)
-    if value is None or isinstance(value, int | str):
-        return value
+    return plain(value, _name)
+
+
+def _name(value: Any) -> str:
     if inspect.isroutine(value) or inspect.isclass(value):
         return value.__qualname__
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

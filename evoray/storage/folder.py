@@ -94,7 +94,7 @@ class RunFolder:
         body = io.BytesIO()
         if arrays:
             np.savez(body, allow_pickle=False, **arrays)
-        self.journal.append(json.dumps(plain(meta)).encode(), body.getvalue())
+        self.journal.append(json.dumps(plain(dict(meta))).encode(), body.getvalue())
 
     def records(self) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
         for header, body in self.journal.read():

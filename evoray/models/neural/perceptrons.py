@@ -65,21 +65,11 @@ class Perceptrons(NamedTuple):
         gradient = np.empty_like(self.hidden)
         velocity = tuple(np.zeros_like(part) for part in self[1:])
         decay, goal = np.float32(momentum), np.float32(target_error)
+        layers = self.sizes, self.output, self.bias
         with np.errstate(over="ignore", invalid="ignore"):  # callers check for divergence
             for _ in range(epochs):
                 np.tanh(np.matmul(self.hidden, halved, out=units), out=units)
-                _backward(
-                    self.sizes,
-                    self.output,
-                    self.bias,
-                    *velocity,
-                    units,
-                    targets,
-                    weights,
-                    rates,
-                    decay,
-                    goal,
-                )
+                _backward(*layers, *velocity, units, targets, weights, rates, decay, goal)
                 if not rates.any():
                     break
                 np.matmul(units, inputs, out=gradient)

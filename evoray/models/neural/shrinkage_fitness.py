@@ -1,6 +1,7 @@
 """Scoring settings of the shrinkage autoencoder on held-out folds."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,26 +14,24 @@ from evoray.models.neural.shrinkage import BATCHABLE, ShrinkageAutoencoderClassi
 BATCH_VALUES = 2**25  # activations in one layer of a batch; about 4 GB in all
 
 
+@dataclass
 class HeldOutLoss:
     """The objective. Genes are picked, ordered and filtered inside each training fold."""
 
-    def __init__(
-        self,
-        network: ShrinkageAutoencoderClassifier,
-        values: np.ndarray,
-        labels: np.ndarray,
-        fold_of: np.ndarray,
-        fitness: str,
-        tuned: set[str],
-        covariates: Any = (),
-    ) -> None:
-        self.covariates = covariates
-        self.network, self.values, self.labels = clone(network), values, labels
-        self.fold_of, self.splits, self.fitness = fold_of, as_splits(fold_of), fitness
+    network: ShrinkageAutoencoderClassifier
+    values: np.ndarray
+    labels: np.ndarray
+    fold_of: np.ndarray
+    fitness: str
+    tuned: set[str]
+    covariates: Any = ()
+
+    def __post_init__(self) -> None:
+        self.network, self.splits = clone(self.network), as_splits(self.fold_of)
         self.signals: np.ndarray | None = None
-        if not tuned & set(network.make_signal().get_params()):
+        if not self.tuned & set(self.network.make_signal().get_params()):
             # All candidates see the same input, so workers need only that.
-            self.signals, self.values = self._signals(network), values[:0]
+            self.signals, self.values = self._signals(self.network), self.values[:0]
 
     def of_one(self, settings: dict) -> float:
         return float(self.of_batch([settings])[0])

@@ -1,7 +1,6 @@
 """Gene selection as a problem on which to compare searchers."""
 
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -77,6 +76,15 @@ class GeneSelection:
         model = seeded(fitness_estimator(self.fitness, fold_of), seed)
         compiled = is_compiled(model, SCORING)
         size = min(check_count("max_features", self.max_features), values.shape[1])
+
+        def unseen_accuracy(genes: np.ndarray) -> float:
+            fitted, truth = (
+                fit_with_groups(clone(model), values[:, genes], codes, groups),
+                design.truth[test],
+            )
+            called = fitted.predict(unseen[:, genes])
+            return recall_score(truth, called, labels=np.unique(truth), average="macro")
+
         return Problem(
             CompiledFitness(model, values, codes, fold_of, SCORING)
             if compiled
@@ -85,23 +93,6 @@ class GeneSelection:
             self.name,
             maximize=True,
             vectorized=compiled,
-            judge=partial(
-                _unseen_accuracy, model, values, codes, groups, unseen, design.truth[test]
-            ),
+            judge=unseen_accuracy,
             judged_by="unseen balanced accuracy",
         )
-
-
-def _unseen_accuracy(
-    model: Any,
-    values: np.ndarray,
-    codes: np.ndarray,
-    groups: np.ndarray | None,
-    unseen: np.ndarray,
-    truth: np.ndarray,
-    genes: np.ndarray,
-) -> float:
-    predicted = fit_with_groups(clone(model), values[:, genes], codes, groups).predict(
-        unseen[:, genes]
-    )
-    return recall_score(truth, predicted, labels=np.unique(truth), average="macro")

@@ -105,7 +105,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, way):
         (CLEAN.replace("12,3e", "12,5,3e"), "line 4: 'tumeur' lies beyond"),
         (CLEAN.replace("011", '"011'), "line 4: a quotation mark is never closed"),
         (CLEAN.replace("011", "010"), "repeats the sample ids '010'"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         (bytes(range(256)), "not text"),
         ("<!DOCTYPE html><p>Sign in", "web page"),
     ],

@@ -1,0 +1,53 @@
+"""The look that all plots share."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib
+
+INK, MUTED, PALE, FAINT = "#1c2733", "#66727f", "#b4bec9", "#dde2e8"
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
+COLOURS = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#7f5539",
+]  # fmt: skip
+ACCENT, WARM = COLOURS[:2]
+WIDE, HALF = 9.0, 4.4
+"""Widths in inches of a plot that takes a whole row of the page, and half of one."""
+
+STYLE: dict[Any, Any] = {
+    "font.size": 9.5,
+    "text.color": INK,
+    "text.usetex": False,
+    "text.parse_math": True,  # `literal` relies on it to remove its backslashes
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # placing titles automatically measures every tick again
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "evoray",
+}
+
+
+def styled(plot: Any) -> Any:
+    """Decorate a plot function to draw in evoray's style and leave the user's settings alone."""
+    return matplotlib.rc_context(STYLE)(plot)
+
+
+def line_styles() -> Iterator[dict[str, Any]]:
+    """A colour for each series, with dashes once the colours run out."""
+    pairs = itertools.product(["-", "--", ":", "-."], COLOURS)
+    return itertools.cycle({"color": colour, "linestyle": dashes} for dashes, colour in pairs)
