@@ -116,6 +116,8 @@ class _Logs:
 
 def _moves(old: np.ndarray, new: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     """The move that all genes share, and how far single genes stray from it."""
+    varying = np.nanmax(old, axis=0) > np.nanmin(old, axis=0)  # Logging floors some genes whole.
+    old, new = old[:, varying], new[:, varying]
     centre, spread = np.nanmean(old, axis=0), np.nanstd(old, axis=0)
     old, new = (np.nan_to_num((each - centre) / spread).clip(-8, 8) for each in (old, new))
     classes = np.array([old[labels == label].mean(axis=0) for label in np.unique(labels)])

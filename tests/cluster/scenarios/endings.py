@@ -28,8 +28,10 @@ COMMAND = "-m evoray search sim:simulate --space space.yaml --cluster {}"
 
 
 def left_behind(folder):
-    alive = [p for p in psutil.process_iter() if p.pid > os.getpid() and p.status() != "zombie"]
-    return [*(p.name() for p in alive), *(path.name for path in folder.glob("evoray-*"))]
+    # Asked for in one go, since a process may end at any moment.
+    found = (p.info for p in psutil.process_iter(["name", "status"]) if p.pid > os.getpid())
+    alive = [info["name"] for info in found if info["status"] != "zombie"]
+    return [*alive, *(path.name for path in folder.glob("evoray-*"))]
 
 
 def end(arguments, number):

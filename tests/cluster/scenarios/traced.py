@@ -28,5 +28,6 @@ strace = "strace -f --seccomp-bpf -qq -o trace -e signal=none -e trace=connect,b
 done = subprocess.run(
     [*strace.split(), sys.executable, "-c", SEARCH], env=environment, capture_output=True, text=True
 )
-left = [p.name() for p in psutil.process_iter() if p.pid > os.getpid() and p.status() != "zombie"]
+found = (p.info for p in psutil.process_iter(["name", "status"]) if p.pid > os.getpid())
+left = [info["name"] for info in found if info["status"] != "zombie"]
 print(json.dumps({"status": done.returncode, "output": done.stdout + done.stderr, "left": left}))

@@ -53,6 +53,14 @@ def panel(run):
     return er.models.load(run).genes_
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_genes_that_were_all_background_in_training_show_no_shift(tmp_path):
+    old, new, rng = cohort(1), cohort(2), np.random.default_rng(0)
+    old[GENES[200:]], new[GENES[200:]] = -rng.random((30, 200)), rng.normal(-1, 0.5, (30, 200))
+    fit(old, tmp_path, scale="intensities")
+    assert predict(tmp_path, read(new, scale="intensities")).correct > 24
+
+
 def test_genes_match_by_name_in_any_order_spelling_or_company(run, panel):
     new = cohort(2).drop(columns="label")
     expected = er.models.load(run).predict_proba(new)
