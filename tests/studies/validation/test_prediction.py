@@ -16,6 +16,7 @@ from evoray.datasets import read
 from evoray.storage import RunFolder
 from evoray.studies.validation.named_models import named_models
 from evoray.studies.validation.prediction import Predictor, predict, store_model
+from evoray.studies.validation.shift import measure_shift
 
 GENES = [f"ENSG{n:011}" for n in range(400)]
 
@@ -56,9 +57,10 @@ def panel(run):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_genes_that_were_all_background_in_training_show_no_shift(tmp_path):
     old, new, rng = cohort(1), cohort(2), np.random.default_rng(0)
-    old[GENES[200:]], new[GENES[200:]] = -rng.random((30, 200)), rng.normal(-1, 0.5, (30, 200))
+    old[GENES[200:]], new[GENES[200:]] = -rng.random((30, 200)), rng.normal(0, 0.5, (30, 200))
     fit(old, tmp_path, scale="intensities")
-    assert predict(tmp_path, read(new, scale="intensities")).correct > 24
+    predictor = Predictor.load(tmp_path)
+    assert measure_shift(predictor.model, predictor.record, new[GENES]) == (0, 0, 0)
 
 
 def test_genes_match_by_name_in_any_order_spelling_or_company(run, panel):
