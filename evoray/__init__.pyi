@@ -17,6 +17,7 @@ from .search.optimize import maximize as maximize
 from .search.optimize import minimize as minimize
 from .search.result import Result as Result
 from .search.result import load_run as load_run
+from .search.resume.replay import replay as replay
 from .spaces.box import Box as Box
 from .spaces.parameters import Choice as Choice
 from .spaces.parameters import Integer as Integer

@@ -15,6 +15,8 @@ from evoray.progress import log
 
 REFRESH_SECONDS = 1.0
 PATIENCE_SECONDS = 60.0
+LONGEST_BOOT_SECONDS = 600.0
+FIRST_BID = 16
 LOW_SHARE = 0.7
 JUDGE_AFTER_SECONDS = 5.0
 
@@ -26,6 +28,8 @@ class Capacity:
         self._has_fitted = False
         self._noted = self._next_check = self._last_fitted = time.monotonic()
         self._watched = self._filled = 0.0
+        self._grew, self._bids_until = self._noted, 0.0
+        self._last_slots: int | None = None
 
     @property
     def slots(self) -> int:
@@ -34,6 +38,7 @@ class Capacity:
         if now >= self._next_check:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
             self._slots, self._next_check = self._needs.slots(nodes), now + REFRESH_SECONDS
+            self._note_growth(now)
             if self._slots:
                 self._has_fitted, self._last_fitted = True, now
             elif not self._has_fitted and not _may_gain(self._needs):
@@ -47,6 +52,24 @@ class Capacity:
                 self._last_fitted = now + 10 * PATIENCE_SECONDS
                 log.warning(f"evoray: waiting for a node with {self._needs} to join the cluster")
         return self._slots
+
+    def _note_growth(self, now: float) -> None:
+        """The next nodes may take as long to come as these did, and some more."""
+        if self._last_slots is not None and self._slots > self._last_slots:
+            wait = min(now - self._grew, LONGEST_BOOT_SECONDS)
+            self._grew, self._bids_until = now, max(self._bids_until, now + 2 * wait)
+        self._last_slots = self._slots
+
+    @property
+    def bid(self) -> int:
+        """Tasks to keep waiting, since only those make an autoscaler add nodes.
+
+        One is enough to find out. While nodes do come, enough wait to double the cluster.
+        """
+        if our_target() == "local":
+            return 0
+        is_growing = not self._slots or time.monotonic() < self._bids_until
+        return max(self._slots, FIRST_BID) if is_growing else 1
 
     def note_demand(self, tasks: int) -> None:
         now = time.monotonic()

@@ -55,9 +55,9 @@ class Chunk:
     suspect: bool = False
     """Whether a worker died under it, for whatever reason."""
 
-    def singles(self) -> list["Chunk"]:
-        rows = range(len(self.items))
-        return [Chunk(self.first + i, self.items[i : i + 1], suspect=True) for i in rows]
+    def cut(self, size: int, suspect: bool = False) -> list["Chunk"]:
+        rows = range(0, len(self.items), size)
+        return [Chunk(self.first + i, self.items[i : i + size], suspect=suspect) for i in rows]
 
 
 class Backlog:
@@ -68,14 +68,15 @@ class Backlog:
         """Seconds an item, leaning towards the latest measurements."""
         self._waiting: deque[tuple[int, Any, int]] = deque()
         """The first id, the items, and the number of pieces that they are to be cut into."""
-        self._retries: deque[Chunk] = deque()
+        self._chunks: deque[Chunk] = deque()
 
     def add(self, first: int, items: Any) -> None:
         self._waiting.append((first, items, 0))
         self.count += len(items)
 
-    def retry(self, chunks: list[Chunk]) -> None:
-        self._retries.extend(chunks)
+    def add_chunks(self, chunks: list[Chunk]) -> None:
+        """These go out as they are, before all that is still to be cut."""
+        self._chunks.extend(chunks)
         self.count += sum(len(chunk.items) for chunk in chunks)
 
     def settle(self, chunk: Chunk, result: Any, seconds: float) -> Done:
@@ -90,7 +91,7 @@ class Backlog:
         return Done(chunk.first, chunk.items[:count], result, seconds)
 
     def take(self, workers: int) -> Chunk:
-        chunk = self._retries.popleft() if self._retries else self._cut(workers)
+        chunk = self._chunks.popleft() if self._chunks else self._cut(workers)
         self.count -= len(chunk.items)
         return chunk
 

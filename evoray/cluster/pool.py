@@ -3,12 +3,13 @@
 import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from evoray.cluster import placement
-from evoray.cluster.chunks import Backlog, Done, Work, run_timed
+from evoray.cluster.chunks import Backlog, Chunk, Done, Work, run_timed
 from evoray.cluster.connection import connect
+from evoray.cluster.pace import Pace
 from evoray.cluster.resources import Needs
 from evoray.cluster.shipping.parcel import Parcel, Unshippable
 from evoray.errors import InputError
@@ -43,7 +44,7 @@ class Pool:
         self._needs, self._timeout, self._salvage = Needs(resources), timeout, salvage
         self._fixed_chunk = fixed_chunk or (1 if timeout else None)
         self._inline_chunk = fixed_chunk or (1 if report_each else None)
-        self._left = expected
+        self._expected = self._left = expected
         if timeout and cluster == "inline":
             raise InputError(
                 'evaluation_timeout needs Ray to kill evaluations; use `cluster="local"`'
@@ -56,10 +57,15 @@ class Pool:
         self._undecided = not on_ray and cluster != "inline"
         self._parcel = Parcel(work) if on_ray else None
 
+    @property
+    def on_ray(self) -> bool:
+        return self._parcel is not None
+
     def __enter__(self) -> Self:
         self._backlog = Backlog(self._inline_chunk)
         self._dispatcher: Dispatcher | None = None
-        self._calls = self._batch_size = 0
+        self._calls = self._batch_size = self._in_hand = 0
+        self._pace: Pace | None = None
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -70,6 +76,7 @@ class Pool:
         if self._dispatcher is not None:
             self._dispatcher.cancel()
         self._backlog, self._dispatcher = Backlog(self._inline_chunk), None
+        self._in_hand = 0
 
     def run_apart(self, jobs: Sequence[tuple[int, Any]]) -> list[Done]:
         """Run single items, each under its id, beside whatever else the pool has in hand."""
@@ -85,23 +92,48 @@ class Pool:
         """Fewer items are to come than were expected."""
         self._left -= count
 
+    def demand(self) -> tuple[int | None, int]:
+        """For a caller that makes items as needed: how many to submit now, and to have out at once.
+
+        Inline, any number will do once the last are done.
+        """
+        if self._parcel is None:
+            return 0 if self._in_hand else None, 1
+        self._pace = self._pace or Pace(self._expected, self._fixed_chunk)
+        capacity = self._on_ray().capacity
+        width = self._pace.plan(capacity.slots, capacity.bid, self._backlog.cost)
+        return max(width - self._in_hand, 0) // self._pace.chunk * self._pace.chunk, width
+
     def submit(self, first: int, items: Any) -> None:
-        self._backlog.add(first, items)
+        if self._pace:
+            self._backlog.add_chunks(Chunk(first, items).cut(self._pace.chunk))
+        else:
+            self._backlog.add(first, items)
         self._batch_size = len(items)
+        self._in_hand += len(items)
 
     def collect(self, timeout: float) -> list[Done]:
         """Some finished chunks; none if a wait of `timeout` seconds, or a shorter one, ends."""
         if self._parcel is None:
-            return [self._run_inline()]
+            finished = [self._run_inline()]
+        else:
+            with self._pace.waiting() if self._pace else nullcontext():
+                finished = self._on_ray().collect(timeout)
+        for done in finished:
+            self._in_hand -= len(done.items)
+        return finished
+
+    def _on_ray(self) -> "Dispatcher":
         if self._dispatcher is None:
             connect(self._cluster)
             from evoray.cluster.tasks import Dispatcher
 
+            assert self._parcel is not None
             self._backlog.fixed_chunk = self._fixed_chunk
             self._dispatcher = Dispatcher(
                 self._parcel, self._backlog, self._needs, self._timeout, self._salvage
             )
-        return self._dispatcher.collect(timeout)
+        return self._dispatcher
 
     def shortfall(self) -> tuple[int, float] | None:
         """The workers and the share of them that had work, if many were left without."""

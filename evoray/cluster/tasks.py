@@ -97,7 +97,7 @@ class Dispatcher:
         except exceptions.RayTaskError as error:
             raise error.cause from error
         except NODE_LOSSES:
-            self._backlog.retry([chunk])
+            self._backlog.add_chunks([chunk])
             return None
         except CRASHES as error:
             self._after_crash(task, error)
@@ -128,12 +128,12 @@ class Dispatcher:
             chunk.false_starts += 1
             if chunk.false_starts >= MAX_FALSE_STARTS:
                 raise ClusterError(f"workers keep dying before they start the work: {error}")
-            self._backlog.retry([chunk])
+            self._backlog.add_chunks([chunk])
         elif self._backlog.fixed_chunk:
             chunk.suspect = True
-            self._backlog.retry([chunk])
+            self._backlog.add_chunks([chunk])
         else:
-            self._backlog.retry(chunk.singles())
+            self._backlog.add_chunks(chunk.cut(1, suspect=True))
 
     def _reap(self, task: _Task) -> Any:
         assert task.started is not None
@@ -145,17 +145,17 @@ class Dispatcher:
         try:
             verdict = verdict._replace(salvaged=ray.get(reaping))
         except exceptions.RayError:
-            self._backlog.retry([chunk])
+            self._backlog.add_chunks([chunk])
             return None
         chunk.crashes += 1
         chunk.suspect = True
         if len(chunk.items) > 1:
-            self._backlog.retry(chunk.singles())
+            self._backlog.add_chunks(chunk.cut(1, suspect=True))
         elif verdict.timed_out or chunk.crashes >= MAX_CRASHES:
             seconds = (self._timeout or 0) if verdict.timed_out else 0
             return Done(chunk.first, chunk.items, verdict, seconds)
         else:
-            self._backlog.retry([chunk])
+            self._backlog.add_chunks([chunk])
         return None
 
     def _end_overdue(self) -> None:

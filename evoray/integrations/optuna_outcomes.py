@@ -7,7 +7,7 @@ from math import inf, isfinite
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from evoray.integrations.feed import Outcome
+from evoray.integrations.open_ended import Outcome
 
 
 class TrialLosses:

@@ -11,7 +11,7 @@ from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from evoray.errors import check_count
-from evoray.integrations.feed import Outcome, TrialFeed, searcher_for
+from evoray.integrations.open_ended import OpenEnded, Outcome, searcher_for
 from evoray.integrations.optuna_outcomes import TrialLosses
 from evoray.integrations.optuna_parameters import Parameter, random_number, space_of, value_of
 from evoray.searchers.protocol import Searcher
@@ -90,8 +90,8 @@ class _StudySearch:
         self._losses = TrialLosses(study.directions)
         self._parameters: dict[str, Parameter] = {}
         self._constrained = False
-        self._feed: TrialFeed | None = None
-        self._running: dict[int, tuple[Point, TrialFeed | None]] = {}
+        self._engine: OpenEnded | None = None
+        self._running: dict[int, tuple[Point, OpenEnded | None]] = {}
         self.finished: dict[int, tuple[Point, Outcome]] = {}
 
     def value(self, study: Study, trial: FrozenTrial, name: str, distribution: Any) -> Any:
@@ -112,21 +112,21 @@ class _StudySearch:
             if name in self._parameters and name not in proposed:
                 point[name] = self._parameters[name].number(trial.params[name], distribution)
         if trial.constraints and not self._constrained:
-            self._constrained, self._feed = True, None
+            self._constrained, self._engine = True, None
         outcome = self._losses.outcome(trial, state, values)
         self.finished[trial.number] = point, outcome
-        if self._feed is None:
+        if self._engine is None:
             return
-        if source is self._feed:
-            self._feed.tell(trial.number, outcome)
+        if source is self._engine:
+            self._engine.tell(trial.number, outcome)
         else:
-            self._feed.add(self._whole(point), outcome)
+            self._engine.add(self._whole(point), outcome)
             if _is_enqueued(trial):
-                self._feed.restart()
+                self._engine.restart()
 
     def _learn(self, name: str, distribution: BaseDistribution) -> None:
         if name not in self._parameters and not distribution.single():
-            self._parameters[name], self._feed = Parameter(distribution), None
+            self._parameters[name], self._engine = Parameter(distribution), None
 
     def _catch_up(self, study: Study, trial: FrozenTrial) -> None:
         """Take in the trials that finished earlier or in other processes."""
@@ -135,20 +135,21 @@ class _StudySearch:
                 if other.state.is_finished() and other.number not in self.finished:
                     self.finish(other, other.state, other.values)
 
-    def _choose(self, trial: FrozenTrial) -> tuple[Point, TrialFeed | None]:
+    def _choose(self, trial: FrozenTrial) -> tuple[Point, OpenEnded | None]:
         # The first trial shows what the space is, and an enqueued one has its own values.
         if _is_enqueued(trial) or not self._parameters or not (self.finished or self._running):
             return {}, None
-        if self._feed is None:
+        if self._engine is None:
             space = {name: parameter.space for name, parameter in self._parameters.items()}
             seed = int(self._rng.integers(2**63))
-            self._feed = TrialFeed(
+            self._engine = OpenEnded(
                 space, self._searcher, self._budget, seed, self._objectives, self._constrained
             )
             for point, outcome in self.finished.values():
-                self._feed.add(self._whole(point), outcome)
-        point = self._feed.ask(trial.number)
-        return ({}, None) if point is None else (point, self._feed)
+                self._engine.add(self._whole(point), outcome)
+            self._engine.restart()
+        point = self._engine.ask(trial.number)
+        return ({}, None) if point is None else (point, self._engine)
 
     def _whole(self, point: Point) -> Point:
         """A parameter that a trial never asked for might have had any value."""

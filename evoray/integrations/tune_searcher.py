@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoray.errors import InputError, check_count, import_extra
-from evoray.integrations.feed import Outcome, TrialFeed
+from evoray.integrations.open_ended import OpenEnded, Outcome
 from evoray.searchers.protocol import Searcher
 from evoray.searchers.registry import resolve
 from evoray.storage.files import require_format
@@ -17,7 +17,7 @@ tune: Any = import_extra("ray.tune", "tune")
 
 from evoray.integrations.tune_spaces import TuneSpace  # noqa: E402
 
-FORMAT = 1
+FORMAT = 2
 USUAL_BUDGET = 100
 
 
@@ -51,7 +51,7 @@ class TuneSearcher(tune.search.Searcher):
         seed = None if seed is None else check_count("seed", seed, 0)
         self._seed: Any = np.random.SeedSequence(seed).entropy
         self._events: list[list[Any]] = []
-        self._live: tuple[TuneSpace, TrialFeed] | None = None
+        self._live: tuple[TuneSpace, OpenEnded] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_live": None}
@@ -68,21 +68,21 @@ class TuneSearcher(tune.search.Searcher):
         return True
 
     def suggest(self, trial_id: str) -> Any:
-        space, feed = self._started()
-        point = feed.ask(trial_id)
+        space, engine = self._started()
+        point = engine.ask(trial_id)
         self._events.append([trial_id])
         return self.FINISHED if point is None else space.config(point)
 
     def on_trial_complete(
         self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
     ) -> None:
-        _, feed = self._started()
+        _, engine = self._started()
         values = [(result or {}).get(metric) for metric, _ in self._goals()]
         losses = None
         if not error and all(value is not None for value in values):
             signs = [-1.0 if mode == "max" else 1.0 for _, mode in self._goals()]
             losses = tuple((np.array(values, dtype=float).ravel() * signs).tolist())
-        feed.tell(trial_id, Outcome(losses))
+        engine.tell(trial_id, Outcome(losses))
         self._events.append([trial_id, losses])
 
     def save(self, checkpoint_path: str) -> None:
@@ -95,6 +95,10 @@ class TuneSearcher(tune.search.Searcher):
         require_format(checkpoint_path, state["format"], FORMAT)
         self._seed, self._budget, self._events = state["seed"], state["budget"], state["events"]
         self._live = None
+        if (
+            state["format"] < FORMAT
+        ):  # Its losses belong to points that would not be proposed again.
+            self._seed, self._events = self._seed + 1, []
 
     def _goals(self) -> list[tuple[str, str]]:
         if not self._metric or not self._mode:
@@ -105,7 +109,7 @@ class TuneSearcher(tune.search.Searcher):
             return [(self._metric, self._mode)]
         return list(zip(self._metric, self._mode, strict=True))
 
-    def _started(self) -> tuple[TuneSpace, TrialFeed]:
+    def _started(self) -> tuple[TuneSpace, OpenEnded]:
         if self._live is None:
             space = TuneSpace(self._config or {})
             if space.is_empty:
@@ -114,11 +118,11 @@ class TuneSearcher(tune.search.Searcher):
                 )
             self._budget = self._budget or USUAL_BUDGET
             goals = len(self._goals())
-            feed = TrialFeed(space.space(), self._method, self._budget, self._seed, goals)
+            engine = OpenEnded(space.space(), self._method, self._budget, self._seed, goals)
             for trial, *told in self._events:
                 if told:
-                    feed.tell(trial, Outcome(told[0] and tuple(told[0])))
+                    engine.tell(trial, Outcome(told[0] and tuple(told[0])))
                 else:
-                    feed.ask(trial)
-            self._live = space, feed
+                    engine.ask(trial)
+            self._live = space, engine
         return self._live

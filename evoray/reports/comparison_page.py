@@ -1,5 +1,7 @@
 """The report of a comparison of searchers."""
 
+from typing import Any
+
 from evoray.reports.comparison_plots import plot_anytime, plot_critical_difference, plot_ecdf
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
 from evoray.studies.comparison import bias
@@ -14,7 +16,7 @@ def comparison_page(comparison: Comparison) -> Page:
     lead = (
         f"{counted(len(comparison.searchers), 'searcher')} on "
         f"{counted(len(comparison.entries), 'problem')}, {counted(comparison.repeats, 'repeat')} "
-        f"each, with {budget} evaluations a run."
+        f"each, {_by_the_clock(comparison.clock) or f'with {budget} evaluations a run'}."
     )
     sections = [_ranking(comparison), _anytime(comparison), _problems(comparison)]
     if comparison.bias is not None:
@@ -27,6 +29,16 @@ def comparison_page(comparison: Comparison) -> Page:
     sections.append(_methods(comparison, lead))
     return Page(
         "Comparison of searchers", lead, _highlights(comparison), sections, comparison.notes
+    )
+
+
+def _by_the_clock(clock: dict[str, Any] | None) -> str:
+    if clock is None:
+        return ""
+    sizes = " and ".join(f"{workers:,}" for workers in sorted(set(clock["workers"])))
+    return (
+        f"{'asynchronous' if clock['asynchronous'] else 'ordered'} on {sizes} simulated workers "
+        f"until the time {clock['deadline']:g}, with durations {clock['durations']}"
     )
 
 
@@ -51,7 +63,8 @@ def _ranking(comparison: Comparison) -> Section:
         "Mean ranks, the best on the left. A bar joins searchers that the Holm-corrected "
         "Wilcoxon tests cannot tell apart, which does not show that they are equal."
     )
-    ranks = "Share: the targets reached in the end. Area: its mean over log(evaluations)."
+    ranks = f"Share: the targets reached in the end. Area: its mean over log({comparison.axis})."
+    ranks += " Busy: the workers' time that went into evaluations." * bool(comparison.clock)
     if any(entry.judged for entry in comparison.entries):
         ranks += " Both describe the search's own objective; the ranks use the judge's score."
     tests = (
@@ -82,7 +95,7 @@ def _anytime(comparison: Comparison) -> Section:
     if judged := sorted({entry.measure for entry in comparison.entries if entry.judged}):
         curves += f" Curves show the search's own objective; ranks use the {', '.join(judged)}."
     return Section(
-        "At every budget",
+        "At every time" if comparison.clock else "At every budget",
         [
             Plot("Targets reached (ECDF)", plot_ecdf(comparison), ecdf),
             Plot("Best so far", plot_anytime(comparison, names[:MAX_PLOTTED_PROBLEMS]), curves),
@@ -116,7 +129,8 @@ def _methods(comparison: Comparison, lead: str) -> Section:
     unit = "the median of each problem" if comparison.unit == "problems" else "the repeats"
     text = (
         f"We compared {lead} In each repeat of a problem, all searchers had the same instance, "
-        f"seed and budget (study seed {comparison.seed}). Where the optimum was known, errors "
+        f"seed and {'deadline' if comparison.clock else 'budget'} (study seed {comparison.seed}). "
+        "Where the optimum was known, errors "
         f"below 1e-8 counted as equal. Ranks and tests used {unit}; pairs were compared with "
         f"two-sided Wilcoxon signed-rank tests and Holm's correction at {comparison.alpha:g}."
     )

@@ -57,12 +57,13 @@ def plot_critical_difference(comparison: Comparison) -> Figure:
 
 @styled
 def plot_ecdf(comparison: Comparison) -> Figure:
-    """The share of targets that each searcher has reached, against evaluations."""
+    """The share of targets that each searcher has reached, against evaluations or time."""
     figure, axes = canvas(WIDE, max(3.4, 0.22 * len(comparison.searchers)))
     curves = comparison.ecdf.groupby("searcher", sort=False)
     for (_, curve), style in zip(curves, line_styles(), strict=False):
-        axes.plot(curve["evaluations"], curve["share"], linewidth=1.8, **style)
-    axes.set(xlabel="Evaluations", ylabel="Share of targets reached", ylim=(0, None), xmargin=0)
+        axes.plot(curve[comparison.axis], curve["share"], linewidth=1.8, **style)
+    axes.set(ylabel="Share of targets reached", ylim=(0, None), xmargin=0)
+    axes.set_xlabel(comparison.axis.capitalize())
     log_scale(axes, "x")
     axes.grid()
     legend(axes, axes.lines, comparison.searchers, loc="upper left", bbox_to_anchor=(1.01, 1))
@@ -88,24 +89,26 @@ def plot_anytime(comparison: Comparison, problems: Sequence[str] | None = None) 
     curves = comparison.curves.groupby("problem")
     for position, name in enumerate(names):
         axes = figure.add_subplot(grid[position])
-        _draw_curves(axes, curves.get_group(name), entries[name].measure == "error")
+        _draw_curves(
+            axes, curves.get_group(name), comparison.axis, entries[name].measure == "error"
+        )
         axes.set_title(literal(name, 108 // columns), fontsize=9)
         if position % columns == 0:
             errors = {entries[n].measure == "error" for n in names[position : position + columns]}
             axes.set_ylabel(" or ".join("Error" if known else "Value" for known in sorted(errors)))
         if position >= len(names) - columns:
-            axes.set_xlabel("Evaluations")
+            axes.set_xlabel(comparison.axis.capitalize())
     lines = figure.axes[0].lines
     legend(figure, lines, comparison.searchers, loc="upper center", ncols=LEGEND_COLUMNS)
     return figure
 
 
-def _draw_curves(axes: Axes, curves: pd.DataFrame, errors: bool) -> None:
+def _draw_curves(axes: Axes, curves: pd.DataFrame, along: str, errors: bool) -> None:
     for (_, curve), style in zip(curves.groupby("searcher", sort=False), line_styles()):  # noqa: B905
-        evaluations, median, low, high = drawable(curve[["evaluations", "median", "q1", "q3"]]).T
-        axes.plot(evaluations, median, linewidth=1.3, **style)
-        axes.fill_between(evaluations, low, high, color=style["color"], alpha=0.16, linewidth=0)
-    axes.set_xlim(1, max(curves["evaluations"].max(), 2))
+        spent, median, low, high = drawable(curve[[along, "median", "q1", "q3"]]).T
+        axes.plot(spent, median, linewidth=1.3, **style)
+        axes.fill_between(spent, low, high, color=style["color"], alpha=0.16, linewidth=0)
+    axes.set_xlim(curves[along].min(), max(curves[along].max(), 2 * curves[along].min()))
     axes.tick_params(labelsize=8)
     log_scale(axes, "x", ticks=4)
     lowest, highest = curves["q1"].min(), curves["median"].max()

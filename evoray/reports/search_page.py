@@ -30,7 +30,8 @@ def search_page(result: Result) -> Page:
     if not result.evaluations:
         return Page(title, lead, [], [])
     digest = SearchDigest(result)
-    methods = f"Searcher {result.searcher}, seed {result.seed}, evoray {__version__}."
+    order = "asynchronous" if result.asynchronous else "ordered"
+    methods = f"Searcher {result.searcher}, seed {result.seed}, {order}, evoray {__version__}."
     sections = [
         *([_progress(digest), _parameters(digest)] if len(digest.best) else []),
         _failures(digest),

@@ -32,9 +32,9 @@ def plot_convergence(result: Result | SearchDigest) -> Figure:
     digest = _digest(result)
     figure, axes = canvas(WIDE, 3.3)
     ids, steps = digest.sample.index.to_numpy(), digest.improvements
-    values = drawable(digest.values[ids])
+    values = drawable(digest.values_of(ids))
     axes.plot(ids, values, color=MUTED, **_dots(len(ids)))
-    positions = np.append(steps["evaluation"], digest.result.evaluations - 1)
+    positions = np.append(steps["evaluation"], digest.result.ids[-1])
     best = drawable([*steps["value"], steps["value"].iloc[-1] if len(steps) else np.nan])
     axes.plot(positions, best, drawstyle="steps-post", color=ACCENT, linewidth=2)
     failed = ids[digest.sample["status"] != "ok"]
@@ -58,7 +58,7 @@ def plot_parameters(result: Result | SearchDigest, names: Sequence[str] | None =
     if unknown := set(names) - set(digest.parameters):
         raise InputError(f"the search has no parameter named {unknown.pop()!r}")
     rows = pd.concat([digest.best.head(1), digest.sample])
-    values = drawable(digest.values[rows.index])
+    values = drawable(digest.values_of(rows.index.to_numpy()))
     rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
     columns = 2 if len(names) == 4 else min(len(names), 3)
     height = 0.15 + 2.4 * math.ceil(len(names) / columns)

@@ -1,5 +1,6 @@
 """A search whose loop the user runs."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ import numpy as np
 
 from evoray.errors import InputError, ObjectiveError, check_count
 from evoray.search.choice_guard import ChoiceGuard
-from evoray.search.engine import Engine
-from evoray.search.outcomes import VIOLATION
+from evoray.search.loop.asynchronous import AsynchronousEngine
+from evoray.search.loop.engine import Batch
+from evoray.search.loop.ordered import OrderedEngine
+from evoray.search.outcomes import Outcomes
 from evoray.search.result import Result
 from evoray.search.settings import Settings
 from evoray.search.values import WRONG_COUNT, WRONG_TYPE, as_outcomes
@@ -28,7 +31,9 @@ class Search:
     ...     for candidate in search.ask():
     ...         search.tell(candidate.id, objective(candidate.point))
 
-    The same settings give the same history as `minimize`.
+    With a seed the search is ordered: it waits for whole batches, and gives the same history as
+    `minimize`. With none, or `asynchronous=True`, it gives new points at any time. It plans for
+    `workers` evaluations at once, or else for the most that it has had open.
     """
 
     def __init__(
@@ -43,12 +48,15 @@ class Search:
         noisy: bool = False,
         start: Any = None,
         constrained: bool = False,
+        asynchronous: bool | None = None,
+        workers: int | None = None,
     ) -> None:
-        self._settings = Settings(
-            space, searcher, budget, seed, maximize, populations, noisy, start, constrained
-        )
-        self._engine = Engine(self._settings)
-        self._options = ChoiceGuard(self._settings.space)
+        kind = maximize, populations, noisy, start, constrained, asynchronous
+        self._settings = settings = Settings(space, searcher, budget, seed, *kind)
+        self._engine = (AsynchronousEngine if settings.asynchronous else OrderedEngine)(settings)
+        self._workers = None if workers is None else check_count("workers", workers)
+        self._most_open = self._workers or 1
+        self._options = ChoiceGuard(settings.space)
         self._unasked: deque[Candidate] = deque()
         self._untold: set[int] = set()
         self._advance()
@@ -58,12 +66,31 @@ class Search:
         return self._engine.stopped is not None
 
     def ask(self, n: int | None = None) -> list[Candidate]:
-        """Up to `n` candidates, or all that are ready. None are while results are awaited."""
+        """Up to `n` candidates. There are none while the searcher waits for results.
+
+        Without `n`, one for each free worker, or else a batch once the last has been told.
+        """
+        n = None if n is None else check_count("n", n, 0)
+        if self._settings.asynchronous:
+            if n is None and self._workers:
+                n = max(self._workers - len(self._untold), 0)
+            self._ask_searcher(n)
         ready = len(self._unasked)
-        count = ready if n is None else min(check_count("n", n), ready)
-        asked = [self._unasked.popleft() for _ in range(count)]
+        asked = [self._unasked.popleft() for _ in range(ready if n is None else min(n, ready))]
         self._untold.update(candidate.id for candidate in asked)
         return asked
+
+    def _ask_searcher(self, n: int | None) -> None:
+        if n is None and not (self._untold or self._unasked):
+            self._queue(self._engine.propose(None, self._most_open))
+        elif n is not None and n > len(self._unasked):
+            self._most_open = max(self._most_open, len(self._untold) + n)
+            self._queue(self._engine.propose(n - len(self._unasked), self._most_open))
+
+    def _queue(self, batches: list[Batch]) -> None:
+        for first, points in batches:
+            decoded = map(self._options.private, self._settings.space.decode(points))
+            self._unasked.extend(Candidate(*pair) for pair in enumerate(decoded, first))
 
     def tell(self, id: int | Iterable[int], value: Any, violation: Any = 0.0) -> None:
         """Give one id's value, or a list of ids and their values. None or NaN is a failure.
@@ -75,30 +102,36 @@ class Search:
             raise InputError(f"tell takes ids from ask, each once; not so for {id!r}")
         if not ids:
             return
-        told = as_outcomes(0, values, len(ids), self._settings.multi_objective)
-        for reason in told.errors.values():
-            if reason.startswith((WRONG_COUNT, WRONG_TYPE)):
-                raise ObjectiveError(reason)
         violations = np.broadcast_to(np.maximum(violation, 0.0), len(ids))
         if violations.any() and not self._settings.constrained:
             raise InputError("a violation needs Search(..., constrained=True)")
-        for row, evaluation in enumerate(ids):
-            outcomes = told.renumbered(row, evaluation)
-            outcomes.table[0, VIOLATION] = violations[row]
-            if np.isnan(violations[row]) and not outcomes.errors:
-                outcomes.fail(evaluation, "the violation was nan")
-            self._engine.history.record(outcomes)
-            self._untold.remove(evaluation)
+        for outcomes in self._outcomes(ids, values, violations.tolist()):
+            self._engine.record(outcomes)
+        self._untold.difference_update(ids)
         self._advance()
 
+    def _outcomes(self, ids: list[int], values: Any, violations: list[float]) -> list[Outcomes]:
+        told = as_outcomes(0, values, len(ids), self._settings.multi_objective)
+        singles = []
+        for row, (evaluation, violation) in enumerate(zip(ids, violations, strict=True)):
+            single = Outcomes(int(evaluation), told.values[row : row + 1], violation=violation)
+            reason = told.errors.get(row, "the violation was nan" if math.isnan(violation) else "")
+            if reason.startswith((WRONG_COUNT, WRONG_TYPE)):
+                raise ObjectiveError(reason)
+            if reason:
+                single.fail(single.first, reason)
+            singles.append(single)
+        return singles
+
     def _advance(self) -> None:
-        while True:
-            for first, points in self._engine.propose():
-                decoded = map(self._options.private, self._settings.space.decode(points))
-                self._unasked.extend(Candidate(*pair) for pair in enumerate(decoded, first))
-            if not self._engine.commit():
-                return
+        if self._settings.asynchronous:
+            self._engine.commit()
+            self._queue(self._engine.propose(0))
+            return
+        self._queue(self._engine.propose())
+        while self._engine.commit() is not None:
+            self._queue(self._engine.propose())
 
     def result(self) -> Result:
-        """The batches that are complete so far."""
+        """What has been told so far; in an ordered search, the batches that are complete."""
         return self._engine.result()

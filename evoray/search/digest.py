@@ -28,6 +28,9 @@ class SearchDigest:
             self.result.violations == 0, values[:, 0] if self.several else values, np.nan
         )
 
+    def values_of(self, ids: np.ndarray) -> np.ndarray:
+        return self.values[self.result.ids.searchsorted(ids)]
+
     @cached_property
     def several(self) -> bool:
         return self.result.values.ndim == 2
@@ -35,15 +38,15 @@ class SearchDigest:
     @cached_property
     def improvements(self) -> pd.DataFrame:
         """Each evaluation that beat all before it, numbered from 0 as in the history."""
-        ids = Trace.of(self._losses).evaluations - 1
-        return pd.DataFrame({"evaluation": ids, "value": self.values[ids]})
+        rows = Trace.of(self._losses).evaluations - 1
+        return pd.DataFrame({"evaluation": self.result.ids[rows], "value": self.values[rows]})
 
     @cached_property
     def best(self) -> pd.DataFrame:
         """The best rows of the history, best first."""
         usable = np.flatnonzero(np.isfinite(self._losses))
         order = usable[np.argsort(self._losses[usable], kind="stable")]
-        return self.result.rows(order[: min(BEST_ROWS, self._rows)])
+        return self.result.rows(self.result.ids[order[: min(BEST_ROWS, self._rows)]])
 
     @cached_property
     def sample(self) -> pd.DataFrame:
@@ -51,14 +54,14 @@ class SearchDigest:
         count = self.result.evaluations
         # Not a fixed stride, which could keep meeting the same member of a population.
         ids = np.random.default_rng(0).choice(count, min(count, self._rows), replace=False)
-        return self.result.rows(np.sort(ids))
+        return self.result.rows(self.result.ids[np.sort(ids)])
 
     @cached_property
     def parameters(self) -> list[str]:
         """The history's columns of parameters, those that say most about the value first."""
         names = list(self.sample.columns)
         names = names[: names.index("value_0" if self.several else "value")]
-        ranks = pd.Series(self._losses[self.sample.index], self.sample.index).rank()
+        ranks = pd.Series(self._losses, self.result.ids)[self.sample.index].rank()
 
         def explained(name: str) -> float:
             groups = _binned(self.sample[name])

@@ -1,8 +1,10 @@
 """What a search has evaluated, as arrays indexed by evaluation id."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from evoray.search.outcomes import FAILED, ID, OK, STATUS, VALUES, VIOLATION, Outcomes, with_width
+from evoray.search.outcomes import FAILED, OK, Outcomes, Steps, with_width
 from evoray.search.points import PointLog
 from evoray.spaces import Space
 
@@ -10,74 +12,109 @@ INFEASIBLE = 1000.0
 """Above asinh of every float, so every infeasible loss is above every feasible one."""
 WAITING = -1
 RESERVED_ROWS = 1_000_000
+COLUMNS = "status", "values", "violation", "seconds", "finished", "worker_of"
+
+Ids = slice | np.ndarray
 
 
 class History:
-    """Ids below `admitted` have a point; those below `committed` are finished and scored."""
+    """Ids below `admitted` have a point. Those below `committed` count, unless they are `open`.
+
+    An ordered search commits its evaluations in turn. An asynchronous one commits them as open
+    when they start, and closes each as it finishes.
+    """
 
     def __init__(self, space: Space, maximize: bool, constrained: bool, expected: int = 0) -> None:
         self.space, self.maximize, self.constrained = space, maximize, constrained
         self.points = PointLog(space.dim, expected)
-        self.table = np.empty((min(expected, RESERVED_ROWS), VALUES + 1))
-        self.worker_of = np.empty(len(self.table), np.int32)
+        rows = min(expected, RESERVED_ROWS)
+        self.status, self.worker_of = np.empty(rows, np.int8), np.empty(rows, np.int32)
+        self.values = np.empty((rows, 1))
+        self.violation, self.seconds, self.finished = np.zeros((3, rows))
+        self.constraints: dict[str, np.ndarray] = {}
+        self.metrics: dict[str, np.ndarray] = {}
         self.workers: dict[str, int] = {}
         self.errors: dict[int, str] = {}
+        self.steps: dict[int, Steps] = {}
+        self.open: set[int] = set()
         self.admitted = self.committed = self._recorded = 0
         self.best: int | None = None
         self.best_loss = np.inf
+        self._has_gaps = False
+        """Whether any value may be NaN."""
+
+    @property
+    def evaluations(self) -> int:
+        return self.committed - len(self.open)
 
     def admit(self, points: np.ndarray) -> int:
         """Give `points` the next ids, and return the first."""
         first, self.admitted = self.admitted, self.admitted + len(points)
-        if self.admitted > len(self.table):
-            self._grow(max(2 * len(self.table), self.admitted, 1024), self.table.shape[1])
-        self.table[first : self.admitted, STATUS] = WAITING
+        if self.admitted > len(self.status):
+            self._grow(max(2 * len(self.status), self.admitted, 1024))
+        self.status[first : self.admitted] = WAITING
         self.points.append(points)
         return first
 
-    def _grow(self, rows: int, columns: int) -> None:
-        old, self.table = self.table, np.empty((rows, columns))
-        used = old[: self.admitted]
-        self.table[: len(used), : old.shape[1]] = used
-        self.table[: len(used), old.shape[1] :] = np.nan
-        self.worker_of = np.resize(self.worker_of, rows)
+    def _grow(self, rows: int) -> None:
+        for name in COLUMNS:
+            old = getattr(self, name)
+            setattr(self, name, np.zeros((rows, *old.shape[1:]), old.dtype))
+            getattr(self, name)[: len(old)] = old
+        for named in self.constraints, self.metrics:
+            named |= {name: with_width(old[None], rows)[0] for name, old in named.items()}
 
     def record(self, outcomes: Outcomes) -> None:
-        """Store the outcomes of consecutive ids."""
-        table = outcomes.table
-        if table.shape[1] != self.table.shape[1]:
-            if self.best is None and table.shape[1] > self.table.shape[1]:
-                self._grow(len(self.table), table.shape[1])
-            table = with_width(table, self.table.shape[1])
-        first = int(table[0, ID])
-        rows = slice(first, first + len(table))
-        self.table[rows] = table
+        values, width = outcomes.values, self.values.shape[1]
+        rows = slice(outcomes.first, outcomes.first + len(values))
+        if self.best is None and values.shape[1] > width:
+            self.values, width = with_width(self.values, values.shape[1]), values.shape[1]
+        self.values[rows] = values if values.shape[1] == width else with_width(values, width)
+        self.status[rows] = OK
+        self.seconds[rows], self.finished[rows] = outcomes.seconds, outcomes.finished
         self.worker_of[rows] = self.workers.setdefault(outcomes.worker, len(self.workers))
-        self.errors.update(outcomes.errors)
-        self._recorded += len(table)
-        if self.best is not None and max(table.shape[1], outcomes.table.shape[1]) > VALUES + 1:
-            self._fail_odd_counts(first, outcomes.table, table.shape[1] - VALUES)
+        if self.constrained:
+            self.violation[rows] = outcomes.violation
+        self._recorded += len(values)
+        if outcomes.statuses or outcomes.steps or outcomes.constraints or outcomes.metrics:
+            self._record_details(outcomes, rows)
+        if self.best is not None and max(width, values.shape[1]) > 1:
+            self._fail_odd_counts(outcomes.first, values, width)
 
-    def _settle_objectives(self, stop: int) -> None:
+    def _record_details(self, outcomes: Outcomes, rows: slice) -> None:
+        self.status[list(outcomes.statuses)] = list(outcomes.statuses.values())
+        self._has_gaps |= bool(outcomes.statuses)
+        self.errors |= outcomes.errors
+        self.steps |= outcomes.steps
+        for own, given in (
+            (self.constraints, outcomes.constraints),
+            (self.metrics, outcomes.metrics),
+        ):
+            for name, column in given.items():
+                if name not in own:
+                    own[name] = np.full(len(self.status), np.nan)
+                own[name][rows] = column
+
+    def _settle_objectives(self, voters: Ids) -> None:
         """There are as many objectives as most of the first successes have values."""
-        table = self.table[self.committed : self.admitted]
-        counts = _value_counts(table[: stop - self.committed])
+        counts = np.isfinite(self.values[voters]).sum(axis=1)
         if counts.any():
             objectives = int(np.bincount(counts[counts > 0]).argmax())
-            self._fail_odd_counts(self.committed, table, objectives)
-            self.table = np.ascontiguousarray(self.table[:, : VALUES + objectives])
+            self._fail_odd_counts(0, self.values[: self.admitted], objectives)
+            self.values = with_width(self.values, objectives)
 
-    def _fail_odd_counts(self, first: int, table: np.ndarray, objectives: int) -> None:
-        counts = _value_counts(table)
+    def _fail_odd_counts(self, first: int, values: np.ndarray, objectives: int) -> None:
+        counts = np.isfinite(values).sum(axis=1) * (self.status[first:][: len(values)] == OK)
         for row in np.flatnonzero((counts > 0) & (counts != objectives)).tolist():
-            self.table[first + row, STATUS], self.table[first + row, VALUES:] = FAILED, np.nan
+            self.status[first + row], self.values[first + row] = FAILED, np.nan
+            self._has_gaps = True
             self.errors[first + row] = (
                 f"the objective returned {counts[row]} values, and {objectives} elsewhere"
             )
 
     def drop_uncommitted(self) -> list[int]:
         """Free the ids beyond `committed`, and return those of them that had finished."""
-        status = self.table[self.committed : self.admitted, STATUS]
+        status = self.status[self.committed : self.admitted]
         finished = (self.committed + np.flatnonzero(status != WAITING)).tolist()
         for evaluation in finished:
             self.errors.pop(evaluation, None)
@@ -91,51 +128,61 @@ class History:
             return stop
         if self._recorded == self.committed:
             return self.committed
-        waiting = self.table[self.committed : stop, STATUS] == WAITING
+        waiting = self.status[self.committed : stop] == WAITING
         return self.committed + int(waiting.argmax()) if waiting.any() else stop
 
-    def signed(self, ids: slice | np.ndarray) -> np.ndarray:
-        """(n, m) values turned so that lower is better, with +inf for failures."""
-        values = self.table[ids, VALUES:]
-        signed = -values if self.maximize else values.copy()
-        # fmin ignores NaN, which is what a failure holds.
-        return np.fmin(signed, np.inf) if self.errors else signed
+    def signed(self, ids: Ids) -> np.ndarray:
+        """(n, m) values turned so that lower is better, with +inf where there are none."""
+        signed = -self.values[ids] if self.maximize else self.values[ids].copy()
+        # fmin ignores NaN.
+        return np.fmin(signed, np.inf) if self._has_gaps else signed
 
-    def losses(self, ids: slice | np.ndarray, signed: np.ndarray) -> np.ndarray:
+    def losses(self, ids: Ids, signed: np.ndarray) -> np.ndarray:
         """Fold constraints into `signed` by one fixed map that keeps both orders."""
         if not self.constrained:
             return signed
-        violations = self.table[ids, VIOLATION, None]
+        violations = self.violation[ids, None]
         infeasible = (violations > 0) & np.isfinite(signed)
         return np.where(infeasible, INFEASIBLE + np.arcsinh(violations), np.arcsinh(signed))
 
-    def order(self, ids: slice | np.ndarray) -> np.ndarray:
+    def order(self, ids: Ids) -> np.ndarray:
         """Positions in `ids` from best to worst: feasible first, then by the first value."""
         first_values = self.signed(ids)[:, 0]
-        violations = np.where(np.isfinite(first_values), self.table[ids, VIOLATION], np.inf)
+        violations = np.where(np.isfinite(first_values), self.violation[ids], np.inf)
         return np.lexsort((first_values, violations))
 
     def commit(self, stop: int) -> None:
-        """Count the ids up to `stop`, and track the best."""
-        if self.best is None and self.table.shape[1] > VALUES + 1:
-            self._settle_objectives(stop)
+        """Count the ids up to `stop`, which have all finished."""
         first, self.committed = self.committed, stop
-        if first == stop:
-            return
+        if first < stop:
+            self._track_best(slice(first, stop), range(first, stop))
+
+    def leave_open(self, ids: Sequence[int]) -> None:
+        """Commit all that is admitted, with no outcome for `ids` until they are closed."""
+        self.committed, self._has_gaps = self.admitted, True
+        self.open.update(ids)
+        for evaluation in ids:
+            self.status[evaluation], self.values[evaluation] = WAITING, np.nan
+            self.errors.pop(evaluation, None)
+
+    def close(self, ids: list[int]) -> None:
+        """Count these open ids, given in rising order, now that they have outcomes."""
+        self.open.difference_update(ids)
+        self._track_best(np.array(ids), ids)
+
+    def _track_best(self, ids: Ids, listed: Sequence[int]) -> None:
+        """Of equals the lowest id is best, so that the order of finishing does not matter."""
+        if self.best is None and self.values.shape[1] > 1:
+            self._settle_objectives(ids)
         if self.constrained:
-            rivals = np.r_[[] if self.best is None else [self.best], first:stop].astype(np.int64)
+            rivals = np.sort(np.array([*listed, listed[0] if self.best is None else self.best]))
             leader = rivals[self.order(rivals)[:1]]
-            if self.table[leader[0], STATUS] == OK:
+            if self.status[leader[0]] == OK:
                 self.best = int(leader[0])
-                feasible = self.table[self.best, VIOLATION] == 0
+                feasible = self.violation[self.best] == 0
                 self.best_loss = self.signed(leader)[0, 0] if feasible else np.inf
             return
-        losses = self.signed(slice(first, stop))[:, 0]
+        losses = self.signed(ids)[:, 0]
         position = int(losses.argmin())
-        if losses[position] < self.best_loss:
-            self.best, self.best_loss = first + position, losses[position]
-
-
-def _value_counts(table: np.ndarray) -> np.ndarray:
-    """How many values each row has; 0 unless it succeeded."""
-    return np.isfinite(table[:, VALUES:]).sum(axis=1) * (table[:, STATUS] == OK)
+        if (losses[position], listed[position]) < (self.best_loss, self.best or 0):
+            self.best, self.best_loss = listed[position], losses[position]

@@ -17,7 +17,7 @@ import numpy as np
 
 from evoray.errors import InputError, ObjectiveError
 from evoray.search.choice_guard import ChoiceGuard
-from evoray.search.outcomes import SECONDS, VIOLATION, Outcomes
+from evoray.search.outcomes import Outcomes
 from evoray.search.settings import Settings
 from evoray.search.values import as_outcomes, as_row
 from evoray.search.workdirs import Kept, with_error_output, workdir
@@ -63,7 +63,7 @@ class Objective:
             outcomes = self._call_each(first, points, deadline)
         else:
             outcomes = self._call_plainly(first, points, deadline)
-        outcomes.table[:, SECONDS] = (perf_counter() - started) / len(outcomes)
+        outcomes.seconds = (perf_counter() - started) / len(outcomes)
         outcomes.worker = f"{HOST}:{os.getpid()}"
         return outcomes
 
@@ -111,7 +111,7 @@ class Objective:
             if perf_counter() > deadline:
                 break
         outcomes = self._outcomes(first, returned, len(returned), errors)
-        outcomes.table[:, VIOLATION], outcomes.files = violations, files
+        outcomes.violation, outcomes.files = np.array(violations), files
         return outcomes
 
     def _call_batch(self, first: int, points: np.ndarray) -> Outcomes:
@@ -122,7 +122,7 @@ class Objective:
             outcomes = self._outcomes(first, returned, len(points), {})
             if self.constraints and len(outcomes.errors) < len(points):
                 stage = "a constraint failed: "
-                outcomes.table[:, VIOLATION] = self._violations(points, outcomes.succeeded)
+                outcomes.violation = self._violations(points, outcomes.succeeded)
             return outcomes
         except FAILURES as error:
             reason = stage + explain(error)

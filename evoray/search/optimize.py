@@ -14,11 +14,13 @@ from evoray.cluster.temporary import using_temporary_files
 from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError, check_count
 from evoray.progress import log
-from evoray.search.driver import Driver, Watch, evaluate_apart
-from evoray.search.engine import Engine
+from evoray.search.loop.asynchronous import AsynchronousEngine
+from evoray.search.loop.driver import Driver, Watch, evaluate_apart
+from evoray.search.loop.ordered import OrderedEngine
 from evoray.search.objective import Objective
 from evoray.search.result import Result
-from evoray.search.resume.recording import Diverged, Recording
+from evoray.search.resume.playback import Diverged
+from evoray.search.resume.recording import Recording
 from evoray.search.settings import Settings
 from evoray.search.workdirs import salvage
 from evoray.searchers.protocol import Searcher
@@ -27,6 +29,7 @@ from evoray.storage.folder import RunFolder
 
 
 class Options(TypedDict, total=False):
+    asynchronous: bool | None
     vectorized: bool | int
     start: Any
     noisy: bool
@@ -58,6 +61,8 @@ def minimize(
     An objective with a parameter named `seed` or `workdir` gets its own for each evaluation.
 
     Options:
+        asynchronous: give a free worker a new point at once; the default when there is no seed.
+            Otherwise the search is ordered, and a seed gives one history on any number of workers.
         vectorized: True to get batches of up to 256 points; a number for another limit.
         start: a point, or a list of points, to evaluate first and search from.
         noisy: turn the cache off, and confirm the best point by evaluating it again.
@@ -68,7 +73,7 @@ def minimize(
         show_progress: by default, a bar appears on a terminal after one second.
         cluster: "auto", "inline", "local" (an embedded Ray) or a cluster's address.
         resources: what one evaluation needs, such as {"CPU": 2, "GPU": 0.5}.
-        populations: independent populations that share the budget and keep workers busy.
+        populations: independent populations that share the budget.
         evaluation_timeout: seconds after which an evaluation is killed and counted as failed.
         run_dir: a folder or storage URL that keeps the run; an existing run is resumed.
         keep: patterns of files in each evaluation's workdir to copy into `run_dir`.
@@ -102,14 +107,16 @@ def _search(
     _check(options)
     constraints, keep = _listed(options.get("constraints")), _listed(options.get("keep"))
     run_dir = options.get("run_dir")
-    if seed is None and run_dir is not None and RunFolder.holds_run(run_dir):
-        seed = RunFolder(run_dir).settings.get("seed")
     given: Any = {
         name: options[name] for name in ("populations", "noisy", "start") if name in options
     }
-    settings = Settings(
-        space, searcher, budget, seed, maximize, **given, constrained=bool(constraints)
-    )
+    given |= {"constrained": bool(constraints), "asynchronous": options.get("asynchronous")}
+    if run_dir is not None and RunFolder.holds_run(run_dir):
+        stored = RunFolder(run_dir).settings
+        seed = stored.get("seed") if seed is None else seed
+        if given["asynchronous"] is None:
+            given["asynchronous"] = stored.get("asynchronous", False)
+    settings = Settings(space, searcher, budget, seed, maximize, **given)
     objective = Objective(function, settings, options.get("vectorized", False), constraints, keep)
     watch = Watch(
         options.get("stop_at"),
@@ -137,14 +144,20 @@ def _search(
             accepted = options.get("accept_edits", False), options.get("accept_data", False)
             evaluate = partial(evaluate_apart, pool)
             recording = stack.enter_context(Recording(run_dir, settings, evaluate, *accepted))
+        # Inline nothing waits, and whole batches are quicker.
+        asynchronous = settings.asynchronous and pool.on_ray
         while True:
-            engine = recording.engine() if recording else Engine(settings)
             try:
+                if recording:
+                    engine = recording.engine(asynchronous)
+                else:
+                    engine = (AsynchronousEngine if asynchronous else OrderedEngine)(settings)
                 with pool:
                     result = Driver(engine, pool, recording, watch).run()
                 break
-            except Diverged:
-                continue
+            except Diverged as error:
+                assert recording is not None
+                recording.go_on_from_the_best(error.evaluation)
     if constraints and not result.feasible:
         log.warning("evoray: no point met the constraints; `best` is the one that came closest")
     return result

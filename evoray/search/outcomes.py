@@ -5,69 +5,70 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-STATUSES = ("ok", "failed", "timeout", "crashed")
-OK, FAILED, TIMEOUT, CRASHED = range(len(STATUSES))
+STATUSES = ("ok", "failed", "timeout", "crashed", "stopped")
+OK, FAILED, TIMEOUT, CRASHED, STOPPED = range(len(STATUSES))
 
-# Columns of a table of outcomes. The objective's values fill those from VALUES on.
-ID, STATUS, SECONDS, FINISHED, VIOLATION, VALUES = range(6)
+Steps = list[tuple[float, float]]
+"""What one evaluation reported on its way: each step, with its value."""
 
 
 @dataclass(slots=True)
 class Outcomes:
-    table: np.ndarray
+    """Evaluations whose ids count up from `first`. Arrays have a row for each, or hold for all."""
+
+    first: int
+    values: np.ndarray
+    """(n, m); NaN unless the evaluation succeeded."""
+    seconds: float | np.ndarray = 0.0
+    finished: float | np.ndarray = field(default_factory=time.time)
+    violation: float | np.ndarray = 0.0
     worker: str = ""
+    constraints: dict[str, np.ndarray] = field(default_factory=dict)
+    metrics: dict[str, np.ndarray] = field(default_factory=dict)
+    # These go by id, and name only the evaluations that have one.
+    statuses: dict[int, int] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
-    """Why each failed evaluation failed, by id."""
+    steps: dict[int, Steps] = field(default_factory=dict)
     files: dict[int, dict[str, bytes]] = field(default_factory=dict)
-    """Each evaluation's files to keep, by id."""
 
     @classmethod
-    def of(cls, first: int, values: np.ndarray, seconds: float = 0.0) -> "Outcomes":
-        """Outcomes from (n, m) values; a row that is not finite is a failure."""
-        count = len(values)
-        table = np.zeros((count, VALUES + values.shape[1]))
-        table[:, ID] = np.arange(first, first + count, dtype=float)
-        table[:, SECONDS] = seconds / count
-        table[:, FINISHED] = time.time()
-        table[:, VALUES:] = values
-        outcomes = cls(table)
-        finite = np.isfinite(values)
+    def of(cls, first: int, values: np.ndarray) -> "Outcomes":
+        """Outcomes that own (n, m) values; a row that is not finite is a failure."""
+        outcomes, finite = cls(first, values), np.isfinite(values)
         if np.count_nonzero(finite) < finite.size:
             for row in np.flatnonzero(~finite.all(axis=1)).tolist():
                 outcomes.fail(first + row, f"the objective returned {values[row].squeeze()}")
         return outcomes
 
     @classmethod
-    def joined(cls, parts: "list[Outcomes]") -> "Outcomes":
-        width = max(part.table.shape[1] for part in parts)
-        errors = {index: reason for part in parts for index, reason in part.errors.items()}
-        return cls(np.vstack([with_width(part.table, width) for part in parts]), errors=errors)
-
-    def renumbered(self, row: int, evaluation: int) -> "Outcomes":
-        """One row, under another id."""
-        table = self.table[row : row + 1].copy()
-        reason, table[0, ID] = self.errors.get(int(table[0, ID])), evaluation
-        return Outcomes(table, self.worker, {} if reason is None else {evaluation: reason})
+    def joined(cls, singles: "list[Outcomes]") -> "Outcomes":
+        """From the outcomes of single evaluations, in order."""
+        width = max(single.values.shape[1] for single in singles)
+        whole = cls(singles[0].first, np.vstack([with_width(s.values, width) for s in singles]))
+        whole.violation = np.hstack([single.violation for single in singles])
+        for single in singles:
+            whole.statuses |= single.statuses
+            whole.errors |= single.errors
+        return whole
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.values)
 
     @property
-    def values(self) -> np.ndarray:
-        return self.table[:, VALUES:]
+    def ids(self) -> range:
+        return range(self.first, self.first + len(self.values))
 
     @property
     def succeeded(self) -> np.ndarray:
-        return self.table[:, STATUS] == OK
+        return ~np.isnan(self.values[:, 0])
 
     def fail(self, evaluation: int, reason: str, status: int = FAILED) -> None:
-        row = self.table[evaluation - int(self.table[0, ID])]
-        row[STATUS], row[VALUES:] = status, np.nan
-        self.errors[evaluation] = reason
+        self.values[evaluation - self.first] = np.nan
+        self.statuses[evaluation], self.errors[evaluation] = status, reason
 
 
-def with_width(table: np.ndarray, width: int) -> np.ndarray:
+def with_width(values: np.ndarray, width: int) -> np.ndarray:
     """A copy that is cut, or filled up with NaN, to `width` columns."""
-    resized = np.full((len(table), width), np.nan)
-    resized[:, : table.shape[1]] = table[:, :width]
+    resized = np.full((len(values), width), np.nan)
+    resized[:, : values.shape[1]] = values[:, :width]
     return resized

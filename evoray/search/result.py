@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from evoray.search.history import History
-from evoray.search.outcomes import FINISHED, OK, SECONDS, STATUS, STATUSES, VALUES, VIOLATION
+from evoray.search.outcomes import OK, STATUSES
 from evoray.search.resume.loading import read_history
 from evoray.spaces.base import row_keys
 from evoray.storage.folder import RunFolder
@@ -22,6 +22,8 @@ class Result(RunResult):
 
     `stopped` is "budget", "exhausted" (nothing new to try), "stop_at", "max_time", "callback",
     "failing" (the objective broke down), "interrupted" or "running".
+
+    An asynchronous search that has not spent its budget lacks the ids that were in flight.
     """
 
     kind = "search"
@@ -34,30 +36,38 @@ class Result(RunResult):
         stopped: str,
         confirmed_from: int | None = None,
         noisy: bool = False,
+        asynchronous: bool = False,
     ) -> None:
         self.space, self.maximize = history.space, history.maximize
         self.searcher, self.seed, self.stopped = searcher, seed, stopped
-        self.evaluations = history.committed
-        self._history = history
-        self._table = history.table[: self.evaluations]
+        self.asynchronous = asynchronous
+        self.evaluations = history.evaluations
+        self._history, self._open = history, list(history.open)
         self._repeats = np.empty(0, np.int64)
         if confirmed_from is not None:
-            self._repeats = confirmed_from + np.flatnonzero(self._ok(confirmed_from))
+            last = self.ids[self.ids >= confirmed_from]
+            self._repeats = last[history.status[last] == OK]
         self._best = int(self._repeats[0]) if len(self._repeats) else history.best
-        is_lucky = noisy and self._table.shape[1] == VALUES + 1 and not len(self._repeats)
+        is_lucky = noisy and history.values.shape[1] == 1 and not len(self._repeats)
         self._unconfirmed = is_lucky and stopped == "interrupted"
 
     @classmethod
     def _read(cls, run: RunFolder, **others: Any) -> Self:
-        (history, stop), settings = read_history(run), run.settings
-        ending = stop["reason"], stop.get("confirmed_from")
-        return cls(history, settings["searcher"], settings["seed"], *ending, settings["noisy"])
+        history, ending = read_history(run)
+        names = "searcher", "seed", "noisy"
+        return cls(history, **ending, **{name: run.settings[name] for name in names})
 
     def _write(self, run: RunFolder, *left_out: str) -> None:
         """Its journal already holds everything."""
 
-    def _ok(self, first: int = 0) -> np.ndarray:
-        return self._table[first:, STATUS] == OK
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """The id of each evaluation in `values`, `points` and `history`."""
+        return np.delete(np.arange(self.evaluations + len(self._open)), self._open)
+
+    @property
+    def _rows(self) -> slice | np.ndarray:
+        return self.ids if self._open else slice(self.evaluations)
 
     @property
     def best(self) -> Any:
@@ -74,7 +84,7 @@ class Result(RunResult):
         """
         if self._best is None or self._unconfirmed:
             return float("nan")
-        values = self._table[self._repeats if len(self._repeats) else [self._best], VALUES:]
+        values = self._history.values[self._repeats if len(self._repeats) else [self._best]]
         return float(values.mean()) if values.shape[1] == 1 else values[0]
 
     @property
@@ -84,23 +94,23 @@ class Result(RunResult):
             return None
         from scipy.special import stdtrit
 
-        values = self._table[self._repeats, VALUES]
+        values = self._history.values[self._repeats, 0]
         half = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / len(values) ** 0.5)
         return self.value - half, self.value + half
 
     @property
     def feasible(self) -> bool:
         """Whether `best` meets every constraint."""
-        return self._best is not None and bool(self._table[self._best, VIOLATION] == 0)
+        return self._best is not None and bool(self._history.violation[self._best] == 0)
 
     @property
     def failures(self) -> int:
-        return int(np.count_nonzero(self._table[:, STATUS]))
+        return len(self.errors)
 
     @property
     def values(self) -> np.ndarray:
         """Each evaluation's value (a row, with several objectives), NaN for a failure."""
-        values = self._table[:, VALUES:].copy()
+        values = self._history.values[self._rows].copy()
         return values[:, 0] if values.shape[1] == 1 else values
 
     @property
@@ -109,42 +119,47 @@ class Result(RunResult):
         return self.space.decode(self._units())
 
     def _units(self) -> np.ndarray:
-        return self._history.points.read(0, self.evaluations)
+        return self._history.points.read(0, self.evaluations + len(self._open))[self._rows]
 
     @property
     def violations(self) -> np.ndarray:
         """Each evaluation's summed constraint violations; 0 where it is feasible."""
-        return self._table[:, VIOLATION].copy()
+        return self._history.violation[self._rows].copy()
 
     @property
     def errors(self) -> dict[int, str]:
         """Why each failed evaluation failed, by id."""
+        errors = self._history.errors
+        unusual = self.ids[self._history.status[self._rows] != OK] if errors else ()
         return {
-            index: self._history.errors[index] for index in np.flatnonzero(~self._ok()).tolist()
+            int(evaluation): errors[evaluation] for evaluation in unusual if evaluation in errors
         }
 
     @cached_property
     def history(self) -> "pd.DataFrame":
-        """One row an evaluation, in proposal order. It holds nothing that depends on timing."""
-        return self._frame(range(self.evaluations), self._table, self._units())
+        """One row an evaluation, in proposal order."""
+        return self._frame(self.ids if self._open else range(self.evaluations), self._units())
 
     def rows(self, ids: Sequence[int] | np.ndarray) -> "pd.DataFrame":
         """Some rows of `history`, without building the rest."""
         ids = np.asarray(ids, dtype=np.int64)
-        return self._frame(ids, self._table[ids], self._history.points.take(ids))
+        return self._frame(ids, self._history.points.take(ids))
 
-    def _frame(self, ids: Any, table: np.ndarray, units: np.ndarray) -> "pd.DataFrame":
+    def _frame(self, ids: Any, units: np.ndarray) -> "pd.DataFrame":
         import pandas as pd
 
-        values, failed = table[:, VALUES:].T, table[:, STATUS] != OK
+        history, rows = self._history, np.arange(ids.stop) if isinstance(ids, range) else ids
+        values, status = history.values[rows].T, history.status[rows]
         names = ["value"] if len(values) == 1 else [f"value_{i}" for i in range(len(values))]
         outcome: dict[str, Any] = dict(zip(names, values, strict=True))
-        if self._history.constrained:
-            outcome["violation"] = np.where(failed, np.nan, table[:, VIOLATION])
-        outcome["status"] = np.array(STATUSES, object)[table[:, STATUS].astype(int)]
-        outcome["error"] = np.full(len(table), "", object)
-        for row in np.flatnonzero(failed).tolist():
-            outcome["error"][row] = self._history.errors[ids[row]]
+        if history.constrained:
+            outcome["violation"] = np.where(status == OK, history.violation[rows], np.nan)
+        for prefix, named in ("constraint", history.constraints), ("metric", history.metrics):
+            outcome |= {f"{prefix}_{name}": column[rows] for name, column in named.items()}
+        outcome["status"] = np.array(STATUSES, object)[status]
+        outcome["error"] = np.full(len(rows), "", object)
+        for row in np.flatnonzero(status != OK).tolist():
+            outcome["error"][row] = history.errors.get(ids[row], "")
         parameters = {
             f"parameter_{name}" if name in outcome else name: column
             for name, column in self.space.columns(self.space.exact(units)).items()
@@ -156,19 +171,19 @@ class Result(RunResult):
         """Who ran each evaluation, when its chunk finished (Unix time), and its seconds."""
         import pandas as pd
 
-        workers = np.array(list(self._history.workers), object)
+        history, rows = self._history, self._rows
         columns = {
-            "worker": workers[self._history.worker_of[: self.evaluations]],
-            "finished": self._table[:, FINISHED],
-            "seconds": self._table[:, SECONDS],
+            "worker": np.array(list(history.workers), object)[history.worker_of[rows]],
+            "finished": history.finished[rows],
+            "seconds": history.seconds[rows],
         }
-        return pd.DataFrame(columns).rename_axis("evaluation")
+        return pd.DataFrame(columns, self.ids if self._open else None).rename_axis("evaluation")
 
     @cached_property
     def _front(self) -> np.ndarray:
         from moocore import is_nondominated
 
-        ids = np.flatnonzero(self._ok() & (self._table[:, VIOLATION] == 0))
+        ids = self.ids[(self._history.status[self._rows] == OK) & (self.violations == 0)]
         losses = self._history.signed(ids)
         if losses.shape[1] > 1 and len(ids):
             unbeaten = is_nondominated(losses, keep_weakly=True)
@@ -190,15 +205,16 @@ class Result(RunResult):
 
     @property
     def front_values(self) -> np.ndarray:
-        return self._table[self._front, VALUES:]
+        return self._history.values[self._front]
 
     def summary(self) -> dict[str, Any]:
         names = ["best", "value", "evaluations", "failures", "stopped", "searcher", "seed"]
+        names += ["asynchronous"] * self.asynchronous
         if len(self._repeats) > 1:
             names.insert(2, "interval")
         if self._history.constrained:
             names.insert(2, "feasible")
-        if self._table.shape[1] > VALUES + 1:
+        if self._history.values.shape[1] > 1:
             names += ["front_points", "front_values"]
         return {name: getattr(self, name) for name in names}
 

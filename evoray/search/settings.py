@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evoray.errors import InputError, check_count
+from evoray.errors import InputError, check_choice, check_count
 from evoray.searchers.registry import resolve
 from evoray.spaces import Space
 from evoray.spaces.mixed import as_space
@@ -29,8 +29,16 @@ class Settings:
     start: Any = None
     """The starting points; once checked, as rows of the space's numbers."""
     constrained: bool = False
+    asynchronous: Any = False
+    """None stands for "unless there is a seed"."""
+    distinct: bool = False
+    """Whether to see to it that no point is evaluated twice, even among real numbers."""
 
     def __post_init__(self) -> None:
+        check_choice("asynchronous", self.asynchronous, (None, True, False))
+        self.asynchronous = bool(
+            self.seed is None if self.asynchronous is None else self.asynchronous
+        )
         space = as_space(self.space)
         self.populations = check_count("populations", self.populations, 1, MAX_POPULATIONS)
         self.start, self.noisy = _start_numbers(space, self.start), bool(self.noisy)

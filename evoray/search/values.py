@@ -34,7 +34,7 @@ def as_outcomes(first: int, returned: Any, count: int, multi_objective: bool) ->
         )
     is_array = isinstance(returned, np.ndarray) and returned.dtype.kind in "fiub"
     if is_array and (multi_objective or returned.size == count):
-        return Outcomes.of(first, returned.reshape(count, -1))
+        return Outcomes.of(first, returned.reshape(count, -1).astype(float))
     rows = [as_row(value) for value in returned]
     faults = [_fault(*pair, multi_objective) for pair in zip(returned, rows, strict=True)]
     return _padded(first, rows, faults)
@@ -44,8 +44,7 @@ def _padded(first: int, rows: Sequence[np.ndarray], faults: Sequence[str]) -> Ou
     """Short rows end in NaN: only the whole history can tell how many values are right."""
     sound = [index for index, fault in enumerate(faults) if not fault]
     width = max((len(rows[index]) for index in sound), default=1)
-    outcomes = Outcomes.of(first, np.zeros((len(rows), width)))
-    outcomes.values[:] = np.nan
+    outcomes = Outcomes(first, np.full((len(rows), width), np.nan))
     for index in sound:
         outcomes.values[index, : len(rows[index])] = rows[index]
     for evaluation, fault in enumerate(faults, first):

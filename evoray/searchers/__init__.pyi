@@ -6,8 +6,11 @@ from .ep import EP as EP
 from .ga import GA as GA
 from .nsga2 import NSGA2 as NSGA2
 from .parts.unordered import Unordered as Unordered
+from .protocol import AsynchronousSearcher as AsynchronousSearcher
+from .protocol import Pending as Pending
 from .protocol import Proposals as Proposals
 from .protocol import Searcher as Searcher
+from .protocol import State as State
 from .protocol import Task as Task
 from .pso import PSO as PSO
 from .random import Random as Random

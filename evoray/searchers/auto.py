@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,15 @@ from evoray.errors import check_count
 from evoray.searchers.cmaes import CMAES, converge, grown, random_centre, usual_population
 from evoray.searchers.de import DE
 from evoray.searchers.ga import GA
+from evoray.searchers.parts.adapters import Batches, Generations
 from evoray.searchers.parts.coordinate_search import is_additive, search_axes
 from evoray.searchers.parts.quasi_newton import QuasiNewton
+from evoray.searchers.parts.team import Lane, Plan, Team, Turn, look_at
 from evoray.searchers.parts.unordered import MAX_CHOICES
-from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.protocol import AsynchronousSearcher, Proposals, State, Task
 
 MODEL_BUDGET = 300
+MODEL_ROUNDS, MOST_MODELLED = 30, 1000
 MODEL_DIM = 24
 MODEL_BATCH = 4
 GRADIENT_DIM = 2000
@@ -24,7 +28,7 @@ AMPLE = 300
 
 
 @dataclass(frozen=True)
-class Auto:
+class Auto(AsynchronousSearcher):
     """Chooses and chains methods by the space, the budget, noise and constraints.
 
     Set `batch` to the number of evaluations that can run at once: steps that would propose
@@ -36,105 +40,131 @@ class Auto:
     def __post_init__(self) -> None:
         check_count("batch", self.batch, 1, 256)
 
-    def run(self, task: Task) -> Proposals:
-        return Chain(task, self.batch).run()
+    def start(self, task: Task) -> State:
+        return Portfolio(task, self.batch)
 
 
-class Chain:
-    """One run of `Auto`, and the best point that its methods have found."""
+class Portfolio(Team):
+    """One run of `Auto`. Descents get the workers that they can use, and sampling gets the rest."""
 
     def __init__(self, task: Task, batch: int) -> None:
-        self.task, self.batch = task, batch
+        levels, unordered = task.space.levels, task.space.unordered
         # Populations that began at one point would all take the same descent.
-        anywhere = task.space.unordered | bool(task.population)
-        self.point = np.where(anywhere, random_centre(task), 0.5)
-        self.loss = math.inf
+        anywhere = unordered | bool(task.population)
+        super().__init__(task, np.where(anywhere, random_centre(task), 0.5))
+        self.batch = batch
+        self.has_subset = (
+            unordered.sum() > MODEL_DIM // 2 or (levels[unordered] > MAX_CHOICES).any()
+        )
+        few_rounds = task.budget <= max(
+            MODEL_BUDGET, min(MODEL_ROUNDS * task.workers, MOST_MODELLED)
+        )
+        self.is_modelled = few_rounds and task.dim <= MODEL_DIM and not self.has_subset
         self.may_descend = (
-            not (task.space.levels.any() or task.noisy or task.constrained)
+            not (levels.any() or task.noisy or task.constrained)
             and task.dim <= GRADIENT_DIM
             and task.budget >= 2 * task.dim + 6
         )
+        self.model: Any = None
+        self.descents, self.sampling = Lane(self._descents()), Lane(self._sampling())
+        self.lanes += [self.descents, Lane(self._side_runs()), self.sampling]
 
-    def run(self) -> Proposals:
-        task, levels, unordered = self.task, self.task.space.levels, self.task.space.unordered
-        has_subset = unordered.sum() > MODEL_DIM // 2 or (levels[unordered] > MAX_CHOICES).any()
-        if not has_subset and task.budget <= MODEL_BUDGET and task.dim <= MODEL_DIM:
-            yield from self._model_based()
-        if unordered.all():
-            size = max(int(np.clip(0.8 * task.budget**0.5, 8, 100)), self.batch)
-            yield from GA(size, mutations=0.7).run(self._child())
-            return
-        if levels.any() and not has_subset and task.budget >= AMPLE * task.dim:
-            population = self.batch if self.batch > 16 else None
-            yield from self._follow(DE(population).run(self._child(0.8)), 0.8)
-        if len(task.start) and self.loss == math.inf and not (task.population and self.may_descend):
-            yield from self._follow(_once(task.start.copy()))
-        if self.may_descend:
-            yield from self._first_descent()
-        yield from self._restarts()
-
-    def _model_based(self) -> Proposals:
-        from evoray.searchers.parts.bayesian import Bayesian  # SciPy is slow to import
-
+    def _descents(self) -> Plan:
         task = self.task
-        model = Bayesian(task, max(self.batch, MODEL_BATCH), self.point)
-        if self.may_descend:
+        if self.is_modelled:
             # The more coordinates, the less a look at the whole space tells.
-            yield from self._follow(model.search(max(int(task.budget / (1 + task.dim / 2)), 1)))
-            yield from self._follow(self._descent().descend())
-            model.observe(self.point[None], np.array([self.loss]))
-        yield from self._follow(model.search(task.budget))
-
-    def _first_descent(self) -> Proposals:
-        task, descent = self.task, self._descent()
-        self.may_descend = yield from descent.step()
-        self.point, self.loss = descent.point, descent.loss
+            while task.used < max(int(task.budget / (1 + task.dim / 2)), 1):
+                yield None
+            if self.may_descend:
+                yield self._turn(self._descent().descend())
+                self.model.observe(self.point[None], np.array([self.loss]))
+            return
         if not self.may_descend:
             return
-        if task.budget >= 30 * task.dim and (yield from is_additive(task, self.point, self.loss)):
-            yield from self._follow(search_axes(self.point, self.loss), 0.6)
-            descent = self._descent()
-        yield from self._follow(descent.descend(), max(0.25, 250 * task.dim / task.budget))
+        if len(task.start) and not task.population:
+            yield self._turn(_once(task.start.copy()))
+        least = yield from self._first_descent()
+        while self.may_descend:
+            ahead = least <= self.loss + 1e-8 * abs(self.loss)
+            allowance = min(self.sampling.spent * (1 if ahead else 0.1), 10 * AMPLE * task.dim)
+            if self.descents.spent >= allowance:
+                yield None
+                continue
+            yield (turn := self._turn(self._descent(random_centre(task)).descend(), 0.1))
+            least = min(least, turn.least)
 
-    def _restarts(self) -> Proposals:
-        """Ever larger CMA-ES runs, taking turns with fresh descents while those do best."""
+    def _first_descent(self) -> Generator[Turn, None, float]:
+        task, descent = self.task, self._descent()
+        self.may_descend = yield from self._answer(descent.step())
+        if not self.may_descend:
+            return descent.loss
+        point, loss = descent.point, descent.loss
+        if task.budget >= 30 * task.dim and (
+            yield from self._answer(is_additive(task, point, loss))
+        ):
+            width = min(0.6 * task.workers, 8 * task.dim)
+            yield Turn(Generations(search_axes(point, loss)), 0.6 * task.budget, width)
+            descent = self._descent()
+        yield self._turn(descent.descend(), max(0.25, 250 * task.dim / task.budget))
+        return descent.loss
+
+    def _sampling(self) -> Plan:
+        task, levels = self.task, self.task.space.levels
+        if self.is_modelled:
+            from evoray.searchers.parts.bayesian import Bayesian  # SciPy is slow to import
+
+            self.model = Bayesian(task, max(self.batch, MODEL_BATCH), self.point)
+            yield Turn(self.model, task.budget)
+        if task.space.unordered.all():
+            size = max(int(np.clip(0.8 * task.budget**0.5, 8, 100)), self.batch)
+            while True:
+                yield Turn(GA(size, mutations=0.7).start(self._child()))
+        if levels.any() and not self.has_subset and task.budget >= AMPLE * task.dim:
+            population = self.batch if self.batch > 16 else None
+            yield Turn(DE(population).start(self._child(0.8)), 0.8 * task.budget)
+        if len(task.start) and self.loss == math.inf and not (task.population and self.may_descend):
+            self.point = task.start[0]
+            yield look_at(task.start)
+        yield from self._restarts()
+
+    def _restarts(self) -> Plan:
+        """Ever larger CMA-ES runs."""
         task, size, sigma = self.task, usual_population(self.task.dim), CMAES.sigma
-        if task.budget >= AMPLE * task.dim:
+        if task.budget >= AMPLE * task.dim * task.workers:
             size = grown(size)
-        else:
+        elif task.budget < AMPLE * task.dim:
             sigma = min(sigma, task.dim**-0.5)
         size = max(size, self.batch, min(int(task.budget**0.5), 500) if task.noisy else 0)
-        descents_best, descents_cost, sampling_cost = self.loss, task.used, 0
+        centre, record = self.point, math.inf
         while True:
-            used = task.used
-            ahead = descents_best <= self.loss + 1e-8 * abs(self.loss)
-            allowance = min(sampling_cost * (1 if ahead else 0.1), 10 * AMPLE * task.dim)
-            if self.may_descend and descents_cost < allowance:
-                descent = QuasiNewton(random_centre(task), width=self.batch).descend()
-                descents_best = min(descents_best, (yield from self._follow(descent, 0.1)))
-                descents_cost += task.used - used
-            else:
-                centre = random_centre(task) if sampling_cost else self.point
-                record = self.loss if sampling_cost else math.inf
-                yield from self._follow(converge(task, centre, sigma, size, record))
-                sampling_cost += max(task.used - used, 1)
-                size = grown(size)
+            yield Turn(Generations(converge(task, centre, sigma, size, record, True)))
+            centre, record, size = random_centre(task), self.loss, grown(size)
 
-    def _descent(self) -> QuasiNewton:
-        return QuasiNewton(self.point, self.loss if self.loss < math.inf else None, self.batch)
+    def _side_runs(self) -> Plan:
+        """On a large cluster a narrow run goes beside the wide one, which settles slowly."""
+        task = self.task
+        while not (self.is_modelled or task.space.unordered.all()):
+            width = task.workers / 4
+            if width < 2 * usual_population(task.dim):
+                yield None
+                continue
+            run = converge(task, random_centre(task), CMAES.sigma, 4, self.loss, True, width)
+            yield Turn(Generations(run), width=width)
+
+    def _descent(self, point: np.ndarray | None = None) -> QuasiNewton:
+        loss = self.loss if point is None and self.loss < math.inf else None
+        return QuasiNewton(self.point if point is None else point, loss, self.batch)
 
     def _child(self, share: float = 1) -> Task:
         return self.task.child(share, self.task.start if self.loss == math.inf else self.point)
 
-    def _follow(
-        self, proposals: Proposals, share: float = math.inf
-    ) -> Generator[np.ndarray, np.ndarray, float]:
-        """Run a method for at most `share` of the budget, and return its least loss."""
-        task = self.task
-        point, least = yield from task.follow(proposals, task.used + share * task.budget)
-        if point is not None and least < self.loss:
-            self.point, self.loss = point, least
-        return least
+    def _turn(self, proposals: Proposals, share: float = math.inf) -> Turn:
+        return Turn(Batches(self.task, proposals), share * self.task.budget)
+
+    def _answer(self, proposals: Proposals) -> Generator[Turn, None, Any]:
+        """Take a turn, and give what its generator returns."""
+        yield Turn(batches := Batches(self.task, proposals))
+        return batches.returned
 
 
 def _once(points: np.ndarray) -> Proposals:

@@ -1,16 +1,18 @@
 """CMA-ES, restarted with a growing population (Auger and Hansen, 2005)."""
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
 
 from evoray.errors import check_between, check_count
+from evoray.searchers.parts.adapters import Evolution, Generations
 from evoray.searchers.parts.covariance import Gaussian
 from evoray.searchers.parts.operators import fittest
+from evoray.searchers.parts.quadratic import MOST_DIM, Quadratic
+from evoray.searchers.parts.team import Lane, Plan, Team, Turn, look_at
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.protocol import MAX_POPULATION, AsynchronousSearcher, State, Task
 
 LARGEST_GROWN = 2000
 
@@ -19,12 +21,17 @@ def usual_population(dim: int) -> int:
     return 4 + int(3 * math.log(dim))
 
 
+def population_for(workers: float) -> int:
+    """Results arrive workers / population generations late, and only large samples bear that."""
+    return int(1.7 * workers**0.75)
+
+
 def grown(size: int, factor: float = 2) -> int:
     return max(size, min(int(size * factor), LARGEST_GROWN))
 
 
 @dataclass(frozen=True)
-class CMAES:
+class CMAES(AsynchronousSearcher):
     """Samples a normal distribution that learns the scale and slant of the landscape.
 
     `population` defaults to 4 + 3 ln(dim) and is multiplied by `growth` at each restart.
@@ -41,15 +48,20 @@ class CMAES:
         check_between("sigma", self.sigma, 1e-9, 1)
         check_between("growth", self.growth, 1, 10)
 
-    def run(self, task: Task) -> Proposals:
+    def start(self, task: Task) -> State:
+        team = Team(task, task.start[0] if len(task.start) else random_centre(task))
+        team.lanes.append(Lane(self._restarts(task, team)))
+        return team
+
+    def _restarts(self, task: Task, team: Team) -> Plan:
         size = self.population or usual_population(task.dim)
-        centre, record = random_centre(task), math.inf
         if len(task.start):
-            losses = yield task.start.copy()
-            centre = task.start[losses.argmin()]
+            yield look_at(task.start)
+        centre, record = team.point, math.inf
         while True:
-            record = min(record, (yield from converge(task, centre, self.sigma, size, record)))
+            yield (turn := Turn(Generations(converge(task, centre, self.sigma, size, record))))
             centre, size = random_centre(task), grown(size, self.growth)
+            record = min(record, turn.least)
 
 
 def random_centre(task: Task) -> np.ndarray:
@@ -59,36 +71,59 @@ def random_centre(task: Task) -> np.ndarray:
 
 
 def converge(
-    task: Task, centre: np.ndarray, sigma: float, size: int, record: float = math.inf
-) -> Generator[np.ndarray, np.ndarray, float]:
-    """One run from `centre`, until it settles or clearly will not beat the loss `record`."""
+    task: Task,
+    centre: np.ndarray,
+    sigma: float,
+    size: int,
+    record: float = math.inf,
+    modelled: bool = False,
+    width: float = math.inf,
+) -> Evolution:
+    """One run from `centre`, until it settles or clearly will not beat the loss `record`.
+
+    It plans for `width` workers at most. If `modelled`, a quadratic model guides its samples
+    while there are several workers.
+    """
     rng, unordered = task.rng, Unordered(task)
     ordered = np.flatnonzero(~task.space.unordered)
-    gaussian = Gaussian(centre[ordered], sigma, size) if len(ordered) else None
+    gaussian = Gaussian(centre[ordered], sigma) if len(ordered) else None
     levels = task.space.levels[ordered]
     level_widths = np.where(levels > 0, 1 / np.maximum(levels, 1), 0)
     elite, elite_losses = centre[None], np.array([math.inf])
-    window = 10 + (20 * task.dim + 100 * len(unordered.columns)) // size
     bests: list[float] = []
     sound = task.start[0] if len(task.start) else None
-    while not _has_stalled(bests, window, record):
-        points = np.empty((size, task.dim))
-        if gaussian:
-            points[:, ordered] = gaussian.sample(rng)
+    may_model = modelled and len(ordered) <= MOST_DIM and not task.noisy
+    model = Quadratic(gaussian) if gaussian and may_model else None
+    while True:
+        count = max(size, population_for(min(task.workers, width)))
+        if _has_stalled(
+            bests, 10 + (20 * task.dim + 100 * len(unordered.columns)) // count, record
+        ):
+            return
+        points = np.empty((count, task.dim))
+        # A fit costs more than many quick evaluations, but those are not spread over workers.
+        guide = model if task.workers > 1 else None
+        source = guide or gaussian
+        samples = source.sample(rng, count) if source else points[:, :0]
+        points[:, ordered] = samples.clip(0, 1)
         if levels.any():
             # Without these hops, integers freeze long before the reals have settled.
-            draws = rng.uniform(-1, 1, (size, len(ordered)))
+            draws = rng.uniform(-1, 1, (count, len(ordered)))
             hops = np.sign(draws) * level_widths * (np.abs(draws) < 0.2 / np.count_nonzero(levels))
             points[:, ordered] = np.clip(points[:, ordered] + hops, 0, 1)
         if len(unordered.columns):
-            parents, donors = elite[rng.integers(len(elite), size=(2, size))]
+            parents, donors = elite[rng.integers(len(elite), size=(2, count))]
             changes = task.dim if elite_losses[0] == math.inf and not len(task.start) else 1
-            losses = yield unordered.vary(points, parents, donors, changes=changes)
+            unordered.vary(points, parents, donors, changes=changes)
+        points, losses, _, [samples] = yield points, samples
+        if not len(losses):
+            continue
+        if guide:
+            guide.observe(points[:, ordered], losses)
+        if len(unordered.columns):
             elite, elite_losses = fittest(
-                np.concatenate([points, elite]), np.concatenate([losses, elite_losses]), size // 3
+                np.concatenate([points, elite]), np.concatenate([losses, elite_losses]), count // 3
             )
-        else:
-            losses = yield points
         bests.append(float(losses.min()))
         if bests[-1] < math.inf:
             sound = points[losses.argmin()]
@@ -96,10 +131,9 @@ def converge(
             # Failures give no direction, so draw back towards a point that worked.
             gaussian.mean, gaussian.sigma = sound[ordered], gaussian.sigma / 2
         elif gaussian:
-            gaussian.update(losses)
+            gaussian.update(samples, losses)
             if gaussian.is_degenerate:
-                break
-    return min(bests)
+                return
 
 
 def _has_stalled(bests: list[float], window: int, record: float) -> bool:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoray.errors import check_between, check_count
-from evoray.searchers.parts.operators import blocks, has_collapsed, keep_better
+from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.operators import blocks, founders, has_collapsed, keep_better
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.protocol import MAX_POPULATION, Task
 
 MEMORY = 5
 SMALLEST = 6
 
 
 @dataclass(frozen=True)
-class DE:
+class DE(Generational):
     """Steps towards one of the best `elite` share and along the difference of two members.
 
     Step sizes and crossover rates follow those that succeeded lately. A `population` that is
@@ -29,13 +30,14 @@ class DE:
             check_count("population", self.population, 4, MAX_POPULATION)
         check_between("elite", self.elite, 0, 1)
 
-    def run(self, task: Task) -> Proposals:
+    def evolve(self, task: Task) -> Evolution:
         rng, unordered, history = task.rng, Unordered(task), SuccessHistory()
         first_size = size = self.population or int(
             np.clip(0.7 * task.budget**0.5, SMALLEST, min(18 * task.dim, 400))
         )
-        points = task.first_points(size)
-        losses = np.array((yield points))
+        # Members change places as the population shrinks, so a trial goes by its member's name.
+        names, places = np.arange(size), np.arange(size)
+        points, losses = yield from founders(task, size, names, *np.full((2, size), [[0.5], [0.8]]))
         # The members, then as many that were replaced, whose differences keep steps varied.
         pool = np.concatenate([points, points])
         points = pool[:size]
@@ -51,18 +53,26 @@ class DE:
                 _mutate(trials, pool, (leaders, partners, rivals), scales, rates, forced, rng)
             if len(unordered.columns):
                 unordered.vary(trials, points, points[leaders], rates[:, None])
-            trial_losses = yield trials
+            arrived = yield trials, names, scales, rates
 
-            won = (trial_losses < losses).nonzero()[0]
+            names_back, scales, rates = arrived.notes
+            members = places[names_back]
+            won = (arrived.losses < losses[members]).nonzero()[0]
             if len(won):
-                history.learn(scales[won], rates[won], losses[won] / 2 - trial_losses[won] / 2)
-                pool[size + slots[won]] = points.take(won, axis=0)
-            keep_better(points, losses, trials, trial_losses)
+                winners = members[won]
+                history.learn(
+                    scales[won], rates[won], losses[winners] / 2 - arrived.losses[won] / 2
+                )
+                pool[size + slots[winners]] = points.take(winners, axis=0)
+            keep_better(points, losses, members, arrived)
             planned = round(first_size + (SMALLEST - first_size) * task.progress)
             if self.population is None and planned < size:
                 kept = losses.argsort()[:planned]
                 pool = np.concatenate([points[kept], pool[size : size + planned]])
                 size, points, losses = planned, pool[:planned], losses[kept]
+                # A late trial of a member that has gone meets the worst one.
+                names, places[:] = names[kept], size - 1
+                places[names] = np.arange(size)
 
 
 def _mutate(

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoray.errors import check_count
+from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.operators import founders
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.protocol import MAX_POPULATION, Task
 
 
 @dataclass(frozen=True)
-class EP:
+class EP(Generational):
     """Mutation only, with self-adaptive steps; parents and children each meet `opponents`."""
 
     population: int = 20
@@ -20,19 +22,19 @@ class EP:
         check_count("population", self.population, 2, MAX_POPULATION)
         check_count("opponents", self.opponents, 1, 100)
 
-    def run(self, task: Task) -> Proposals:
+    def evolve(self, task: Task) -> Evolution:
         size, rng, unordered = self.population, task.rng, Unordered(task)
         shared_rate, own_rate = (2 * task.dim) ** -0.5, (2 * task.dim**0.5) ** -0.5
-        points = task.first_points(size)
-        losses = np.array((yield points))
-        steps = np.full(points.shape, 0.2)
+        steps = np.full((size, task.dim), 0.2)
+        points, losses = yield from founders(task, size, steps)
         while steps.max() > 1e-11:
             change = shared_rate * rng.standard_normal((size, 1))
             change = change + own_rate * rng.standard_normal(points.shape)
             child_steps = np.minimum(steps * np.exp(change), 0.5)
             children = np.clip(points + child_steps * rng.standard_normal(points.shape), 0, 1)
             unordered.vary(children, points)
-            losses = np.concatenate([(yield children), losses])
+            children, child_losses, _, [child_steps] = yield children, child_steps
+            losses = np.concatenate([child_losses, losses])
             survivors = self._tournament(rng, losses)
             points = np.concatenate([children, points])[survivors]
             steps = np.concatenate([child_steps, steps])[survivors]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoray.errors import check_between, check_count
-from evoray.searchers.parts.operators import fittest, has_collapsed
+from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.operators import fittest, founders, has_collapsed
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.protocol import MAX_POPULATION, Task
 
 
 @dataclass(frozen=True)
-class GA:
+class GA(Generational):
     """Tournaments, crossover, mutation, and survival of the best parents and children.
 
     `mutations` is the mean number of a child's coordinates that mutate.
@@ -26,10 +27,9 @@ class GA:
         check_count("tournament", self.tournament, 1, MAX_POPULATION)
         check_between("mutations", self.mutations, 0, 1000)
 
-    def run(self, task: Task) -> Proposals:
+    def evolve(self, task: Task) -> Evolution:
         size, rng, unordered = self.population, task.rng, Unordered(task)
-        points = task.first_points(size)
-        points, losses = fittest(points, (yield points), size)
+        points, losses = fittest(*(yield from founders(task, size)), size)
         while not has_collapsed(points):
             # Members are sorted, so a tournament's winner is the least of uniform ranks.
             winners = size * (1 - (1 - rng.random((2, size))) ** (1 / self.tournament))
@@ -39,7 +39,7 @@ class GA:
             else:
                 children = self._blend(rng, mothers, fathers)
             unordered.vary(children, mothers, fathers, changes=self.mutations)
-            child_losses = yield children
+            children, child_losses, *_ = yield (children,)
             points, losses = fittest(
                 np.concatenate([children, points]), np.concatenate([child_losses, losses]), size
             )

@@ -6,12 +6,13 @@ from typing import ClassVar
 import numpy as np
 
 from evoray.errors import check_between, check_count
+from evoray.searchers.parts.adapters import Evolution, Generational
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.protocol import Task
 
 
 @dataclass(frozen=True)
-class NSGA2:
+class NSGA2(Generational):
     """A GA whose survivors are the least dominated and, among equals, the least crowded.
 
     A larger `crossover_index` or `mutation_index` keeps children nearer their parents.
@@ -28,21 +29,24 @@ class NSGA2:
         check_between("crossover_index", self.crossover_index, 0, 1000)
         check_between("mutation_index", self.mutation_index, 0, 1000)
 
-    def run(self, task: Task) -> Proposals:
+    def evolve(self, task: Task) -> Evolution:
         size, rng, unordered = self.population, task.rng, Unordered(task)
-        points = task.first_points(size)
-        losses = (yield points).reshape(size, -1)
+        points, losses, *_ = yield (task.first_points(size),)
+        while not len(losses):
+            points, losses, *_ = yield (task.space.sample(rng, size),)
+        losses = losses.reshape(len(points), -1)
         while True:
-            order = survivors(losses, size)
+            order = survivors(losses, min(size, len(losses)))
             points, losses = points[order], losses[order]
-            mothers, fathers = points[rng.integers(size, size=(2, 2, size)).min(axis=0)]
+            mothers, fathers = points[rng.integers(len(points), size=(2, 2, size)).min(axis=0)]
             if unordered.everywhere:
                 children = np.empty_like(mothers)
             else:
                 children = self._breed(rng, mothers, fathers)
-            child_losses = yield unordered.vary(children, mothers, fathers)
-            points = np.concatenate([children, points])
-            losses = np.concatenate([child_losses.reshape(size, -1), losses])
+            arrived = yield (unordered.vary(children, mothers, fathers),)
+            if len(arrived.losses):
+                points = np.concatenate([arrived.points, points])
+                losses = np.concatenate([arrived.losses.reshape(-1, losses.shape[1]), losses])
 
     def _breed(
         self, rng: np.random.Generator, mothers: np.ndarray, fathers: np.ndarray

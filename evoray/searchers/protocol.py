@@ -1,6 +1,8 @@
 """What a searcher is, and what the search loop gives it."""
 
-from collections.abc import Generator
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -24,6 +26,77 @@ class Searcher(Protocol):
     """
 
     def run(self, task: "Task") -> Proposals: ...
+
+
+class State(ABC):
+    """A run of a searcher that can be asked at any time."""
+
+    size: int
+    """How many points make its next generation, which is what an ordered search asks for."""
+    converged = False
+    """Once it is set, the searcher is started again."""
+
+    @abstractmethod
+    def ask(self, count: int) -> np.ndarray:
+        """Up to `count` points of the unit cube. Their ids count up from 0, ask after ask."""
+
+    @abstractmethod
+    def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
+        """The losses of some asked points. The ids rise within one call, but not between calls."""
+
+
+class AsynchronousSearcher(ABC):
+    """A frozen dataclass of settings that starts a `State`."""
+
+    @abstractmethod
+    def start(self, task: "Task") -> State: ...
+
+    def run(self, task: "Task") -> Proposals:
+        """A generation is the special case of asking for all of it, and telling all of it."""
+        state, first = self.start(task), 0
+        while (size := state.size) and not state.converged:
+            points = state.ask(size)
+            losses = yield points
+            state.tell(np.arange(first, first + len(points)), losses)
+            first += len(points)
+
+
+class Pending:
+    """Keeps a state's asked points, and arrays of notes on them, until their losses are told."""
+
+    def __init__(self) -> None:
+        self._firsts: list[int] = []
+        self._asks: list[tuple[np.ndarray, ...]] = []
+        self._untold: list[int] = []
+        self._next_id = 0
+
+    def add(self, points: np.ndarray, *notes: np.ndarray) -> np.ndarray:
+        """Call it for every ask. Each note has a row for each point. Returns `points`."""
+        self._latest = points, *notes
+        if len(points):
+            self._firsts.append(self._next_id)
+            self._asks.append(self._latest)
+            self._untold.append(len(points))
+            self._next_id += len(points)
+        return points
+
+    def pop(self, ids: np.ndarray) -> Sequence[np.ndarray]:
+        """The points with these rising ids, then each note's rows."""
+        parts: list[Sequence[np.ndarray]] = []
+        while len(ids):
+            index = bisect_right(self._firsts, ids[0]) - 1
+            first, arrays = self._firsts[index], self._asks[index]
+            size = len(arrays[0])
+            count = len(ids) if ids[-1] < first + size else int(ids.searchsorted(first + size))
+            parts.append(arrays if count == size else [a[ids[:count] - first] for a in arrays])
+            self._untold[index] -= count
+            if not self._untold[index]:
+                del self._firsts[index], self._asks[index], self._untold[index]
+            ids = ids[count:]
+        if len(parts) == 1:
+            return parts[0]
+        parts.append([array[:0] for array in self._latest])
+        return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
 class Cube(Protocol):
@@ -50,6 +123,7 @@ class PopulationState:
     noisy: bool = False
     population: int = 0
     """Its number among the search's populations."""
+    workers: int = 1
 
 
 class Task:
@@ -87,6 +161,15 @@ class Task:
     @property
     def progress(self) -> float:
         return min(self.used / self.budget, 1.0)
+
+    @property
+    def workers(self) -> int:
+        """How many points are evaluated at once, as of now; always 1 in an ordered search."""
+        return self._state.workers
+
+    def describe_batch(self, values: np.ndarray, violations: np.ndarray | None) -> None:
+        """Set `values` and `violations`, before passing on other losses than the last told."""
+        self._state.values, self._state.violations = values, violations
 
     @property
     def values(self) -> np.ndarray:

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoray.errors import check_between, check_count
-from evoray.searchers.parts.operators import blocks, has_collapsed, keep_better
+from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.operators import blocks, founders, has_collapsed, keep_better
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.protocol import MAX_POPULATION, Task
 
 TURNS = 5
 
 
 @dataclass(frozen=True)
-class PSO:
+class PSO(Generational):
     """Each particle is drawn to its own best point (`cognitive`) and the swarm's (`social`).
 
     A fifth of the swarm, in turn, tries the swarm's best with one coordinate changed instead,
@@ -32,33 +33,32 @@ class PSO:
         check_between("cognitive", self.cognitive, 0, 4)
         check_between("social", self.social, 0, 4)
 
-    def run(self, task: Task) -> Proposals:
+    def evolve(self, task: Task) -> Evolution:
         rng, unordered = task.rng, Unordered(task)
-        points = task.first_points(self.population)
-        bests, best_losses = points.copy(), np.array((yield points))
-        points, velocities, trials = points.copy(), np.zeros_like(points), np.empty_like(points)
-        parts = [(points[b], velocities[b], bests[b], trials[b]) for b in blocks(points)]
-        pulls = np.empty_like(parts[0][0])
-        probes = _probes(rng, trials)
+        bests, best_losses = yield from founders(task, self.population)
+        points, velocities = bests.copy(), np.zeros_like(bests)
+        parts = [(points[b], velocities[b], bests[b]) for b in blocks(points)]
+        pulls, gaps = np.empty((2, *parts[0][0].shape))
+        probes = _probes(rng, *points.shape)
         while not has_collapsed(bests):
             leader = bests[best_losses.argmin()]
+            for place, velocity, best in () if unordered.everywhere else parts:
+                velocity *= self.inertia
+                for goal, weight in (best, self.cognitive), (leader, self.social):
+                    pull = np.subtract(goal, place, out=gaps[: len(place)])
+                    pull *= rng.random(out=pulls[: len(place)])
+                    pull *= weight
+                    velocity += pull
+                place += velocity
+                if place.min() < 0 or place.max() > 1:
+                    _bounce(place, velocity)
+            trials = points.copy()
             if not unordered.everywhere:
-                for place, velocity, best, trial in parts:
-                    velocity *= self.inertia
-                    for goal, weight in (best, self.cognitive), (leader, self.social):
-                        np.subtract(goal, place, out=trial)
-                        trial *= rng.random(out=pulls[: len(trial)])
-                        trial *= weight
-                        velocity += trial
-                    place += velocity
-                    if place.min() < 0 or place.max() > 1:
-                        _bounce(place, velocity)
-                    trial[:] = place
                 scouts, cells, steps = next(probes)
-                scouts[:] = leader
+                trials[scouts] = leader
                 trials.put(cells, _inside(trials.take(cells) + steps))
-            unordered.vary(trials, bests, leader)
-            keep_better(bests, best_losses, trials, (yield trials))
+            arrived = yield (unordered.vary(trials, bests, leader),)
+            keep_better(bests, best_losses, arrived.rows, arrived)
 
 
 def _inside(values: np.ndarray) -> np.ndarray:
@@ -72,9 +72,10 @@ def _bounce(points: np.ndarray, velocities: np.ndarray) -> None:
     velocities.put(cells, velocities.take(cells) * -0.5)
 
 
-def _probes(rng: np.random.Generator, trials: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+def _probes(
+    rng: np.random.Generator, size: int, dim: int
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """For each generation: the rows whose turn it is, a flat index in each, and its step."""
-    size, dim = trials.shape
     turns = [slice(turn, None, TURNS) for turn in range(TURNS)]
     while True:
         shape = 8, size
@@ -82,4 +83,4 @@ def _probes(rng: np.random.Generator, trials: np.ndarray) -> Iterator[tuple[np.n
         steps = rng.standard_normal(shape) * 0.5 * 0.06 ** rng.random(shape)
         for round_cells, round_steps in zip(cells, steps, strict=True):
             for rows in turns:
-                yield trials[rows], round_cells[rows], round_steps[rows]
+                yield rows, round_cells[rows], round_steps[rows]

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from evoray.errors import check_count
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.protocol import MAX_POPULATION, Task
 
 
 @dataclass(frozen=True)
-class Random:
+class Random(Generational):
     """Independent draws from the space, `population` at a time."""
 
     population: int = 100
@@ -15,7 +16,7 @@ class Random:
     def __post_init__(self) -> None:
         check_count("population", self.population, 1, MAX_POPULATION)
 
-    def run(self, task: Task) -> Proposals:
-        yield task.first_points(self.population)
+    def evolve(self, task: Task) -> Evolution:
+        yield (task.first_points(self.population),)
         while True:
-            yield task.space.sample(task.rng, self.population)
+            yield (task.space.sample(task.rng, self.population),)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evoray.errors import check_count
-from evoray.searchers.parts.operators import fittest
+from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.operators import fittest, founders
 from evoray.searchers.parts.unordered import MAX_CHOICES, Unordered
-from evoray.searchers.protocol import MAX_POPULATION, Proposals, Task
+from evoray.searchers.protocol import MAX_POPULATION, Task
 
 if TYPE_CHECKING:
     import optuna
@@ -18,7 +19,7 @@ WINDOW = 500
 
 
 @dataclass(frozen=True)
-class TPE:
+class TPE(Generational):
     """Samples where good points have been denser than bad ones, `batch` points at a time.
 
     The first `startup` points are random.
@@ -31,7 +32,7 @@ class TPE:
         check_count("batch", self.batch, 1, 1000)
         check_count("startup", self.startup, 1, MAX_POPULATION)
 
-    def run(self, task: Task) -> Proposals:
+    def evolve(self, task: Task) -> Evolution:
         rng, levels, unordered = task.rng, task.space.levels, Unordered(task)
         # Optuna has no model of a subset: its members are left to copying and redrawing.
         is_subset = task.space.unordered & (
@@ -39,10 +40,12 @@ class TPE:
         )
         modelled = np.flatnonzero(~is_subset)
         choices = np.where(task.space.unordered, levels, 0)[modelled]
-        points = task.first_points(max(self.startup, len(task.start)))
-        losses = np.array((yield points))
+        size = max(self.startup, len(task.start))
+        points, losses = yield from founders(task, size, np.full(size, None))
         while True:
-            study, distributions = _study(points[:, modelled], losses, choices, rng)
+            study, distributions = _study(choices, rng)
+            known = slice(None) if task.workers == 1 else np.isfinite(losses)
+            _add(study, distributions, points[known][:, modelled], losses[known], choices)
             for _ in range(max(WINDOW // 2 // self.batch, 1)):
                 trials = [study.ask(distributions) for _ in range(self.batch)]
                 values = np.array([[t.params[name] for name in distributions] for t in trials])
@@ -52,18 +55,18 @@ class TPE:
                     unordered.vary(batch, *elite[rng.integers(len(elite), size=(2, self.batch))])
                 inside = (values + rng.random(values.shape)) / np.maximum(choices, 1)
                 batch[:, modelled] = np.where(choices > 0, inside, values)
-                batch_losses = yield batch
-                for trial, loss in zip(trials, batch_losses.tolist(), strict=True):
+                batch, batch_losses, _, [told] = yield batch, np.array(trials)
+                own = np.array([getattr(trial, "study", None) is study for trial in told], bool)
+                for trial, loss in zip(told[own], batch_losses[own].tolist(), strict=True):
                     study.tell(trial, loss)
+                _add(study, distributions, batch[~own][:, modelled], batch_losses[~own], choices)
                 points = np.concatenate([batch, points])
                 losses = np.concatenate([batch_losses, losses])
             points, losses = fittest(points, losses, WINDOW // 2)
 
 
-def _study(
-    points: np.ndarray, losses: np.ndarray, choices: np.ndarray, rng: np.random.Generator
-) -> tuple["optuna.Study", dict]:
-    """A study that holds these results; `choices` is each column's options, or 0 for a number."""
+def _study(choices: np.ndarray, rng: np.random.Generator) -> tuple["optuna.Study", dict]:
+    """An empty study and its space; `choices` is each column's options, or 0 for a number."""
     import optuna
 
     distributions: dict[str, optuna.distributions.BaseDistribution] = {
@@ -79,8 +82,16 @@ def _study(
         study = optuna.create_study(sampler=sampler, study_name="tpe")
     finally:
         optuna.logging.set_verbosity(verbosity)
+    return study, distributions
+
+
+def _add(
+    study: "optuna.Study", space: dict, points: np.ndarray, losses: np.ndarray, choices: np.ndarray
+) -> None:
+    """Results that the study did not ask for."""
+    import optuna
+
     values = np.where(choices > 0, np.minimum(np.floor(points * choices), choices - 1), points)
     for row, loss in zip(values.tolist(), losses.tolist(), strict=True):
-        params = dict(zip(distributions, row, strict=True))
-        study.add_trial(optuna.create_trial(params=params, distributions=distributions, value=loss))
-    return study, distributions
+        params = dict(zip(space, row, strict=True))
+        study.add_trial(optuna.create_trial(params=params, distributions=space, value=loss))

@@ -20,7 +20,7 @@ from evoray.storage.journal import Journal
 from evoray.storage.launch import current_command
 from evoray.storage.plain import plain
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "run.json"
 COMMAND = "command.json"
 
@@ -67,12 +67,20 @@ class RunFolder:
             run = cls(location)
             stack.callback(run.journal.close)
             run._require(kind, wanted)
-            if command := current_command.get():
-                # A command that its own checks go on to refuse must not replace the stored one.
-                run.journal.before_writing = partial(run.write_json, COMMAND, command)
-                if not run.exists(COMMAND):
-                    run.journal.before_writing()
+            # A call that its own checks go on to refuse must leave the folder as it is.
+            command = current_command.get()
+            run.journal.before_writing = partial(run._bring_up_to_date, command)
+            if command and not run.exists(COMMAND):
+                run.write_json(COMMAND, command)
             yield run
+
+    def _bring_up_to_date(self, command: Any) -> None:
+        """Records of format 1 stay as they are, but earlier releases cannot read the new ones."""
+        description = self.read_json(DESCRIPTION)
+        if description["format"] < FORMAT:
+            self.write_json(DESCRIPTION, description | {"format": FORMAT})
+        if command:
+            self.write_json(COMMAND, command)
 
     def _require(self, kind: str, wanted: dict[str, Any]) -> None:
         # A setting that only one side names was added or dropped by a later release.

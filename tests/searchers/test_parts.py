@@ -58,9 +58,10 @@ def test_the_sleeping_mound_by_hand():
 def test_the_covariance_learns_the_inverse_hessian():
     rng = np.random.default_rng(0)
     root = np.logspace(0, 2, 5)[:, None] * np.linalg.qr(rng.standard_normal((5, 5)))[0]
-    gaussian = Gaussian(np.full(5, 0.4), 0.1, 16)
+    gaussian = Gaussian(np.full(5, 0.4), 0.1)
     for _ in range(120):
-        gaussian.update((((gaussian.sample(rng) - 0.5) @ root.T) ** 2).sum(axis=1))
+        samples = gaussian.sample(rng, 16)
+        gaussian.update(samples, (((samples - 0.5) @ root.T) ** 2).sum(axis=1))
     assert np.linalg.cond(root @ gaussian.covariance @ root.T) < 15
 
 

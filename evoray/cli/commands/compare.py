@@ -36,7 +36,9 @@ def command(
             "A,B",
         ),
     ] = None,
-    budget: Annotated[int, option("Evaluations a run.", min=1)] = 1000,
+    budget: Annotated[
+        int | None, option("Evaluations per run. Default: 1000, or all until --deadline.", min=1)
+    ] = None,
     repeats: Annotated[int, option("Runs of a searcher on a problem.", min=1)] = 20,
     functions: Annotated[
         str | None, option("BBOB: which functions. Default: all.", "1-5,8")
@@ -56,6 +58,15 @@ def command(
     shortlist: Annotated[
         int | None, option("Genes: search only the best so many by t-test.", min=1)
     ] = None,
+    workers: Annotated[
+        str | None, option("Rank by the clock, on simulated clusters of these sizes.", "16,64")
+    ] = None,
+    deadline: Annotated[
+        float | None, option("With --workers: in mean evaluations, or seconds with --durations.")
+    ] = None,
+    durations: Annotated[
+        str | None, option("With --workers: a search's folder, whose times are drawn from.", "RUN")
+    ] = None,
     alpha: Annotated[float, option("The level of the tests.")] = 0.05,
     check_bias: Annotated[
         bool, switch("--check-bias", "Also test for a bias towards the origin.")
@@ -71,6 +82,11 @@ def command(
     """
 
     options: dict[str, Any] = {"alpha": alpha, "check_bias": check_bias, "cluster": cluster}
+    options |= {
+        "workers": workers and _numbers("--workers", workers),
+        "deadline": deadline,
+        "durations": None if durations is None else _seconds_in(durations),
+    }
     names = [name.strip() for text in searchers or [USUAL] for name in text.split(",")]
     by_kind: dict[str, dict[str, Any]] = {
         OWN: {"space": space, "maximize": maximize or None},
@@ -82,6 +98,11 @@ def command(
         problems = _problems(data, by_kind)
         result = er.compare(contenders, problems, budget, repeats, seed, run_dir=out, **options)
     finish(result, _paragraphs, out, as_json)
+
+
+def _seconds_in(run: str) -> Any:
+    seconds = er.load_run(run).timings["seconds"]
+    return seconds[seconds > 0]
 
 
 def _problems(data: DataSource, by_kind: dict[str, dict[str, Any]]) -> Any:

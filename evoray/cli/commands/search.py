@@ -8,7 +8,7 @@ from typer import Argument
 
 import evoray as er
 from evoray.cli.objectives import load_objective, load_searcher
-from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, Seed, option, switch
+from evoray.cli.options import AcceptData, AcceptEdits, Cluster, Json, Out, option, switch
 from evoray.cli.output import finish
 from evoray.errors import InputError
 from evoray.progress import log, prints_to_stderr
@@ -34,7 +34,7 @@ def command(
     evaluation_timeout: Annotated[
         float | None, option("Kill an evaluation after this many seconds.")
     ] = None,
-    populations: Annotated[int, option("Populations that share the workers.")] = 1,
+    populations: Annotated[int, option("Populations that share the budget.")] = 1,
     resource: Annotated[
         list[str] | None, option("What one evaluation needs, such as CPU=2 or GPU=0.5.")
     ] = None,
@@ -43,7 +43,12 @@ def command(
     ] = None,
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,
-    seed: Seed = 0,
+    seed: Annotated[
+        int | None, option("Order the search: one result on any number of workers.", min=0)
+    ] = None,
+    asynchronous: Annotated[
+        bool, switch("--asynchronous", "Never wait for a batch, although --seed is given.")
+    ] = False,
     cluster: Cluster = "auto",
     out: Out = None,
     as_json: Json = False,
@@ -52,9 +57,12 @@ def command(
 
     Example: evoray search model:loss --space space.yaml --budget 500 --out runs/first
     """
-    from evoray.search.driver import SearchInterrupted
+    from evoray.search.loop.driver import SearchInterrupted
     from evoray.spaces.files import read_space
+    from evoray.storage.folder import RunFolder
 
+    # A run that exists keeps its order.
+    is_new = not (out and RunFolder.holds_run(out))
     interruption = None
     with prints_to_stderr():
         try:
@@ -63,7 +71,8 @@ def command(
                 read_space(space),
                 er.searchers.resolve(load_searcher(searcher), **_pairs(setting)),
                 budget,
-                seed,
+                seed or 0,
+                asynchronous=asynchronous or (seed is None and is_new) or None,
                 vectorized=vectorized,
                 noisy=noisy,
                 constraints=[load_objective(name) for name in constraint or ()],

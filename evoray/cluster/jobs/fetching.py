@@ -70,7 +70,7 @@ def _conflict(arrived: Path, present: Path) -> str | None:
     if arrived.is_dir() != present.is_dir():
         return "exists already"
     if (present / DESCRIPTION).is_file():
-        if not _continues(arrived / DESCRIPTION, present / DESCRIPTION):
+        if _identity(arrived) != _identity(present):
             return "holds another run"
         if RunFolder(present).in_use():
             return "is being written by a search on this machine"
@@ -84,6 +84,13 @@ def _conflict(arrived: Path, present: Path) -> str | None:
         if old.is_file() and not (new.is_file() and filecmp.cmp(old, new, shallow=False)):
             return "holds other data"
     return None
+
+
+def _identity(folder: Path) -> object:
+    """A run's description, less its format, which rises when a newer release resumes it."""
+    if not RunFolder.holds_run(folder):
+        return None
+    return RunFolder(folder).read_json(DESCRIPTION) | {"format": None}
 
 
 def _continues(new: Path, old: Path) -> bool:

@@ -5,20 +5,24 @@ from typing import Any
 import numpy as np
 
 from evoray.search.history import History
-from evoray.search.resume import records
+from evoray.search.resume.summary import JournalSummary
 from evoray.spaces.files import space_from
 from evoray.storage.folder import RunFolder
 
 
 def read_history(run: RunFolder) -> tuple[History, dict[str, Any]]:
-    """The history, and the event that ended it. Options that JSON cannot hold come back as text."""
+    """The history, and how it ended. Options that JSON cannot hold come back as text."""
     settings = run.settings
     space = space_from(settings["space"])
     space = space.anchored(np.array(settings["start"]).reshape(-1, space.dim))
-    summary = records.JournalSummary.of(run.journal)
-    stop = summary.stop or {"reason": "running" if run.in_use() else "interrupted"}
-    # A search that was cut short may have journalled evaluations beyond a gap; show them too.
-    limit = None if stop["reason"] == "interrupted" else stop.get("evaluations")
+    summary = JournalSummary(run.journal, space.dim)
     history = History(space, settings["maximize"], settings["constrained"])
-    records.adopt(history, run.journal, summary, summary.epoch + 1, limit)
-    return history, stop
+    stop = summary.stop or {"reason": "running" if run.in_use() else "interrupted"}
+    if summary.asynchronous:
+        summary.adopt_with_gaps(history)
+    else:
+        # A search that was cut short may have journalled evaluations beyond a gap; show them too.
+        limit = None if stop["reason"] == "interrupted" else stop.get("evaluations")
+        summary.adopt(history, summary.epoch + 1, limit)
+    ending = {"stopped": stop["reason"], "confirmed_from": stop.get("confirmed_from")}
+    return history, ending | {"asynchronous": summary.asynchronous}

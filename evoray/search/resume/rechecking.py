@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from evoray.errors import StorageError
-from evoray.search.failures import SUSPECT_STREAK
-from evoray.search.outcomes import ID, OK, SECONDS, STATUS, VIOLATION, Outcomes
+from evoray.search.loop.failures import SUSPECT_STREAK
+from evoray.search.outcomes import OK, Outcomes
 from evoray.search.resume import records
+from evoray.search.resume.summary import JournalSummary
 from evoray.search.settings import Settings
-from evoray.storage.journal import Journal
 from evoray.storage.recheck import find_change
 
 SLOW_SECONDS = 60.0
@@ -23,31 +23,31 @@ Evaluate = Callable[[Sequence[tuple[int, np.ndarray]]], list[Outcomes]]
 
 def require_same_objective(
     where: str,
-    summary: records.JournalSummary,
+    summary: JournalSummary,
     settings: Settings,
     evaluate: Evaluate,
     accept_data: bool,
 ) -> None:
-    rows, dim = _probes(summary, settings), settings.space.dim
+    rows = _probes(summary, settings)
     if not rows:
         return
     reasons: dict[int, str] = {}
 
     def compute(probes: list[int]) -> list[np.ndarray]:
-        fresh = _again(evaluate, [rows[probe] for probe in probes], dim)
+        fresh = _again(evaluate, [rows[probe] for probe in probes])
         reasons.update(pair for outcomes in fresh for pair in outcomes.errors.items())
-        return [_numbers(each.table[0]) if not each.errors else np.empty(0) for each in fresh]
+        return [np.empty(0) if one.errors else _numbers(one.violation, one.values) for one in fresh]
 
-    values = [_numbers(row[:-dim])[1] for row in summary.landmarks.rows.values()]
+    values = [row["values"][0] for row in summary.landmarks.rows.values()]
     change = find_change(
-        [_numbers(row[:-dim]) for row in rows],
+        [_numbers(row["violation"], row["values"]) for row in rows],
         compute,
-        first_look=1 if rows[0][SECONDS] > SLOW_SECONDS else None,
+        first_look=1 if rows[0]["seconds"] > SLOW_SECONDS else None,
         slack=DATA_SLACK * float(np.ptp(values)) * accept_data,
     )
     if change is None:
         return
-    evaluation = int(rows[change.probe][ID])
+    evaluation = int(rows[change.probe]["id"])
     if not len(change.fresh):
         raise StorageError(
             f"{where} was run with another objective, or this one is broken: evaluation "
@@ -62,44 +62,41 @@ def require_same_objective(
     )
 
 
-def accept_changes(summary: records.JournalSummary, settings: Settings, evaluate: Evaluate) -> list:
-    """The probes as they are now, for later resumes to compare with."""
-    rows, dim = _probes(summary, settings), settings.space.dim
-    pairs = zip(_again(evaluate, rows, dim), rows, strict=True)
-    return [[*now.table[0].tolist(), *row[-dim:].tolist()] for now, row in pairs if not now.errors]
+def accept_changes(summary: JournalSummary, settings: Settings, evaluate: Evaluate) -> None:
+    """Journal the probes as they are now, for later resumes to compare with."""
+    rows = _probes(summary, settings)
+    fresh = _again(evaluate, rows)
+    records.write_event(summary.journal, "accepted")
+    for now, row in zip(fresh, rows, strict=True):
+        if not now.errors:
+            records.write_outcomes(summary.journal, now, row["point"][None], event="landmark")
 
 
-def failures_to_retry(
-    journal: Journal, summary: records.JournalSummary, settings: Settings, evaluate: Evaluate
-) -> list[int]:
+def failures_to_retry(summary: JournalSummary, evaluate: Evaluate) -> list[int]:
     """The failures that the run ended in, if an outage caused them."""
     first = (summary.stop or {}).get("failing_from")
     if first is None and summary.next_id - summary.last_success <= SUSPECT_STREAK:
         return []
     since = summary.last_success + 1 if first is None else first
-    rows = (row.numbers for _, row in records.rows_of(journal, summary, summary.epoch))
-    failed = [row for row in rows if row[ID] >= since and row[STATUS] != OK]
-    if first is None and all(
-        each.errors for each in _again(evaluate, failed[:1], settings.space.dim)
-    ):
+    rows = (row.record for row in summary.rows(summary.epoch) if row.id >= since)
+    failed = [row for row in rows if row["status"] != OK]
+    if first is None and all(each.errors for each in _again(evaluate, failed[:1])):
         return []
-    return [int(row[ID]) for row in failed]
+    return [int(row["id"]) for row in failed]
 
 
-def _probes(summary: records.JournalSummary, settings: Settings) -> list[np.ndarray]:
+def _probes(summary: JournalSummary, settings: Settings) -> list[np.void]:
     names = "highest" if settings.maximize else "lowest", "first", "later"
     found = summary.landmarks.rows
-    return list({found[name][ID]: found[name] for name in names if name in found}.values())
+    return list({found[name]["id"]: found[name] for name in names if name in found}.values())
 
 
-def _again(evaluate: Evaluate, rows: list[np.ndarray], dim: int) -> list[Outcomes]:
-    return evaluate([(int(row[ID]), row[None, -dim:].copy()) for row in rows])
+def _again(evaluate: Evaluate, rows: list[np.void]) -> list[Outcomes]:
+    return evaluate([(int(row["id"]), row["point"][None].copy()) for row in rows])
 
 
-def _numbers(outcome: np.ndarray) -> np.ndarray:
-    """The violation, then the values."""
-    numbers = outcome[VIOLATION:]
-    return numbers[~np.isnan(numbers)]
+def _numbers(violation: float | np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.append(violation, values[~np.isnan(values)])
 
 
 def _worded(numbers: np.ndarray, settings: Settings) -> str:

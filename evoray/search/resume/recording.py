@@ -1,32 +1,28 @@
 """A search's run folder: journal new outcomes, and answer from it when the search is replayed."""
 
 from contextlib import ExitStack
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 
 from evoray.errors import StorageError
 from evoray.progress import log
-from evoray.search.engine import Batch, Engine
-from evoray.search.finals import reserve_for
-from evoray.search.history import History
+from evoray.search.loop.engine import Batch, Engine
+from evoray.search.loop.finals import reserve_for
 from evoray.search.outcomes import Outcomes
 from evoray.search.resume import records
+from evoray.search.resume.playback import OrderedPlayback, replayed_engine
 from evoray.search.resume.rechecking import (
     Evaluate,
     accept_changes,
     failures_to_retry,
     require_same_objective,
 )
+from evoray.search.resume.summary import JournalSummary
 from evoray.search.settings import Settings
 from evoray.storage.files import Location
 from evoray.storage.fingerprints import label
 from evoray.storage.folder import RunFolder
-
-
-class Diverged(Exception):
-    """The searcher proposed another point than the journal holds; a new epoch has begun."""
 
 
 def describe(settings: Settings) -> dict[str, Any]:
@@ -42,6 +38,7 @@ def describe(settings: Settings) -> dict[str, Any]:
         "noisy": settings.noisy,
         "constrained": settings.constrained,
         "start": settings.start.tolist(),
+        "asynchronous": settings.asynchronous,
     }
 
 
@@ -59,7 +56,8 @@ class Recording:
         with ExitStack() as stack:
             self._run = stack.enter_context(RunFolder.open(location, "search", describe(settings)))
             self._journal = self._run.journal
-            self._summary = records.JournalSummary.of(self._journal)
+            self._summary = JournalSummary(self._journal, settings.space.dim)
+            self._playback: OrderedPlayback | None = None
             self._prepare(accept_edits, accept_data)
             self._close = stack.pop_all()
 
@@ -73,7 +71,7 @@ class Recording:
         summary, settings, where = self._summary, self._settings, self._run.location
         if summary.last_success < 0:
             # Nothing but failures: the user has mended the objective and wants a clean start.
-            if summary.evaluations:
+            if summary.evaluations or summary.asked:
                 self._begin_epoch(keep=False)
             return
         if settings.budget < summary.next_id:
@@ -91,14 +89,13 @@ class Recording:
                 f"of at least {summary.evaluations + reserve_for(2 * summary.evaluations + 5)}"
             )
         if accept_edits:
-            rows = accept_changes(summary, settings, self._evaluate)
-            records.write_event(self._journal, "accepted", rows=rows)
+            accept_changes(summary, settings, self._evaluate)
         else:
             require_same_objective(where, summary, settings, self._evaluate, accept_data)
-        if retried := failures_to_retry(self._journal, summary, settings, self._evaluate):
+        if retried := failures_to_retry(summary, self._evaluate):
             log.warning(f"evoray: the last {len(retried):,} evaluations had failed, and run again")
             self.withdraw(retried)
-        if moves_finals:
+        if moves_finals or summary.early_finals or settings.budget < summary.asked:
             self._begin_epoch(keep=True)
 
     def withdraw(self, ids: list[int]) -> None:
@@ -110,46 +107,31 @@ class Recording:
         self._summary.begin_epoch(keep)
         records.write_event(self._journal, "epoch", keep=keep, number=self._summary.epoch)
 
-    def engine(self) -> Engine:
-        """An engine at the start of the current epoch, which `replay` will bring up to date."""
+    def engine(self, asynchronous: bool) -> Engine:
+        """An asynchronous engine is up to date; `replay` brings an ordered one up as it goes.
+
+        An asynchronous run stays so, also inline, since its searcher's state is worth keeping.
+        """
         summary, settings = self._summary, self._settings
+        if asynchronous and summary.budgets and not summary.asynchronous:
+            self._begin_epoch(keep=True)
+        summary.asynchronous |= asynchronous
         first = summary.next_id if summary.budgets else 0
         summary.budgets.append((first, settings.budget))
-        records.write_event(self._journal, "start", first=first, budget=settings.budget)
+        details = {"first": first, "budget": settings.budget, "asynchronous": summary.asynchronous}
+        records.write_event(self._journal, "start", **details)
         self._journal.flush()
-        earlier = History(settings.space, settings.maximize, settings.constrained, settings.budget)
-        records.adopt(earlier, self._journal, summary, summary.epoch)
-        self._unread = summary.evaluations - earlier.committed
-        self._rows = records.rows_of(self._journal, summary, summary.epoch)
-        self._ahead: dict[int, records.Row] = {}
-        return Engine(settings, earlier, summary.budgets)
+        if summary.asynchronous:
+            return replayed_engine(summary, settings)
+        self._playback = OrderedPlayback(summary, settings)
+        return self._playback.engine
 
-    def replay(self, batch: Batch, history: History) -> list[Batch]:
+    def replay(self, batch: Batch) -> list[Batch]:
         """Record what the journal holds of `batch`, and return the rest."""
-        if not self._unread and not self._ahead:
-            return [batch]
-        found = [self._find(batch.first + row) for row in range(len(batch.points))]
-        missing, offset = [], 0
-        for absent, group in groupby(found, key=lambda row: row is None):
-            rows: list[Any] = list(group)
-            part = Batch(batch.first + offset, batch.points[offset : offset + len(rows)])
-            offset += len(rows)
-            if absent:
-                missing.append(part)
-            elif np.array_equal(records.points_of(rows, part.points.shape[1]), part.points):
-                records.record_rows(history, part.first, rows)
-            else:
-                self._diverge(part.first)
-        return missing
+        return self._playback.answer(batch) if self._playback else [batch]
 
-    def _find(self, evaluation: int) -> records.Row | None:
-        while self._unread and evaluation not in self._ahead:
-            found, row = next(self._rows)
-            self._ahead[found] = row
-            self._unread -= 1
-        return self._ahead.pop(evaluation, None)
-
-    def _diverge(self, evaluation: int) -> None:
+    def go_on_from_the_best(self, evaluation: int) -> None:
+        """Begin a new epoch, since the replay has diverged at `evaluation`."""
         # A noisy search that ended early holds its finals where the searcher now goes on.
         stop = self._summary.stop or {}
         if stop.get("confirmed_from") is None or stop["reason"] == "budget":
@@ -159,7 +141,9 @@ class Recording:
                 f"{self._summary.evaluations} evaluations are kept, and the search goes on."
             )
         self._begin_epoch(keep=True)
-        raise Diverged
+
+    def note(self, event: str, **details: Any) -> None:
+        records.write_event(self._journal, event, **details)
 
     def add(self, outcomes: Outcomes, points: np.ndarray) -> None:
         for evaluation, kept in outcomes.files.items():
@@ -173,7 +157,7 @@ class Recording:
             self._journal,
             "stop",
             reason=engine.stopped,
-            evaluations=engine.history.committed,
+            evaluations=engine.history.evaluations,
             confirmed_from=engine.confirmed_from,
             **details,
         )

@@ -5,21 +5,37 @@ from scipy.special import ndtr, ndtri
 
 from evoray.searchers.parts.gaussian_process import GaussianProcess
 from evoray.searchers.parts.unordered import Unordered
-from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.protocol import State, Task
 
 CANDIDATES = 300
-MOST_POINTS = 400
+FEWEST_POINTS, MOST_POINTS = 4, 400
 
 
-class Bayesian:
-    """Keeps what it has seen, so that it can pause for another method and go on."""
+class Bayesian(State):
+    """Asked at any time, it believes that the points still running will turn out as predicted."""
 
     def __init__(self, task: Task, batch: int, centre: np.ndarray) -> None:
-        self.task, self.batch, self.centre = task, batch, centre
+        self.task, self.batch = task, batch
         self.points, self.losses = np.empty((0, task.dim)), np.empty(0)
         self._model = GaussianProcess(task.space.unordered)
         self._unordered = Unordered(task)
-        self._tuned_at = 0
+        self._tuned_at = self._asked = 0
+        self._design = self._first_points(centre)
+        self._running: dict[int, np.ndarray] = {}
+
+    @property
+    def size(self) -> int:  # type: ignore[override]
+        return len(self._design) or self.batch
+
+    def ask(self, count: int) -> np.ndarray:
+        points, self._design = self._design[:count], self._design[count:]
+        points = points if len(points) else self._propose(count)
+        self._running.update(enumerate(points, self._asked))
+        self._asked += len(points)
+        return points
+
+    def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
+        self.observe(np.array([self._running.pop(id) for id in ids.tolist()]), losses)
 
     def observe(self, points: np.ndarray, losses: np.ndarray) -> None:
         points, losses = (
@@ -33,47 +49,47 @@ class Bayesian:
         kept = losses.argsort(kind="stable")[:MOST_POINTS]
         self.points, self.losses = points[kept], losses[kept]
 
-    def search(self, until: int) -> Proposals:
-        """Go on until the task has used `until` evaluations."""
-        while self.task.used < until:
-            points = self._propose() if len(self.points) else self._design()
-            self.observe(points, (yield points))
-
-    def _design(self) -> np.ndarray:
+    def _first_points(self, centre: np.ndarray) -> np.ndarray:
         """The starting points or the centre, then a Latin hypercube."""
         task = self.task
-        count = max(min(2 * task.dim + 4, task.budget // 4), self.batch) - 1
+        count = max(min(2 * task.dim + 4, task.budget // 4), self.batch, task.workers) - 1
         strata = task.rng.random((count, task.dim)).argsort(axis=0)
-        first = task.start if len(task.start) else self.centre[None]
+        first = task.start if len(task.start) else centre[None]
         return np.concatenate([first, (strata + task.rng.random(strata.shape)) / count])
 
-    def _propose(self) -> np.ndarray:
+    def _propose(self, batch: int) -> np.ndarray:
         rng, model = self.task.rng, self._model
         targets = _warp(self.losses)
-        if not targets.any():
-            return self.task.space.sample(rng, self.batch)
+        if len(targets) < min(self._asked, FEWEST_POINTS) or not targets.any():
+            return self.task.space.sample(rng, batch)
         tune = len(targets) >= 1.2 * self._tuned_at
         self._tuned_at = len(targets) if tune else self._tuned_at
         cells = self._cells(self.points)
         model.fit(cells, targets, tune)
         if len(np.unique(targets)) < 0.8 * len(targets):
-            return self._cross_plateau()
+            return self._cross_plateau(batch)
         # Without noise, what the model calls noise is roughness, and a lucky point counts as found.
         fitted = model.predict(cells)[0] if self.task.noisy else targets
         leaders = self.points[fitted.argsort()[:5]]
-        count = max(CANDIDATES, 4 * self.batch)
+        best, count = fitted.min(), max(CANDIDATES, 4 * batch)
+        if self._running:
+            running = self._cells(np.array(list(self._running.values())[-MOST_POINTS:]))
+            beliefs = model.predict(running)[0]
+            cells, best = np.concatenate([cells, running]), min(best, beliefs.min())
+            model.fit(cells, np.concatenate([targets, beliefs]), tune=False)
         pool = np.concatenate([self.task.space.sample(rng, count), self._near(leaders, count)])
-        gains = self._gain(fitted.min(), *model.predict(self._cells(pool))[:2])
+        gains = self._gain(best, *model.predict(self._cells(pool))[:2])
         pool = pool[np.argsort(-gains)[:count]]
         pool = np.concatenate([pool, self._near(pool[:10], count)])
-        return pool[self._choose(self._cells(pool), fitted.min())]
+        return pool[self._choose(self._cells(pool), cells, best, batch)]
 
-    def _cross_plateau(self) -> np.ndarray:
+    def _cross_plateau(self, batch: int) -> np.ndarray:
         """Many ties, as in an error rate, make the model too sure that nothing is left to gain.
 
         So it only screens random neighbours of the best points, and sends one scout afar.
         """
-        rng, count = self.task.rng, self.batch - 1
+        scouts = int((self._asked + batch) // self.batch > self._asked // self.batch)
+        rng, count = self.task.rng, batch - scouts
         leaders = self.points[np.lexsort((rng.random(len(self.losses)), self.losses))[:4]]
         parents = leaders[rng.integers(len(leaders), size=3 * count)]
         mirrored = np.abs(1 - np.abs(1 - rng.normal(parents, 0.1)))
@@ -82,15 +98,15 @@ class Bayesian:
         far = self.task.space.sample(rng, CANDIDATES)
         means, variances, _ = self._model.predict(self._cells(far))
         scout = far[(means - 3 * np.sqrt(variances.clip(0))).argmin()]
-        return np.vstack([near[3 * np.arange(count) + picks], scout])
+        return np.vstack([near[3 * np.arange(count) + picks], scout])[:batch]
 
-    def _choose(self, pool: np.ndarray, best: float) -> list[int]:
+    def _choose(self, pool: np.ndarray, tried: np.ndarray, best: float, batch: int) -> list[int]:
         """Each pick is believed to turn out as predicted, which steers the next elsewhere."""
         model, chosen = self._model, []
         means, variances, seen = model.predict(pool)
-        known = {row.tobytes() for row in self._cells(self.points)}
+        known = {row.tobytes() for row in tried}
         spent = np.array([row.tobytes() in known and not self.task.noisy for row in pool])
-        for _ in range(self.batch):
+        for _ in range(batch):
             pick = int(np.where(spent, -1, self._gain(best, means, variances)).argmax())
             chosen.append(pick)
             spent |= (pool == pool[pick]).all(axis=1)

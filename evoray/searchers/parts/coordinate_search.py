@@ -8,8 +8,9 @@ from collections.abc import Generator
 
 import numpy as np
 
+from evoray.searchers.parts.adapters import Evolution
 from evoray.searchers.parts.quasi_newton import along_axes
-from evoray.searchers.protocol import Proposals, Task
+from evoray.searchers.protocol import Task
 
 PATIENCE = 70
 MAX_ROUNDS = 400
@@ -32,32 +33,51 @@ def is_additive(
     return True
 
 
-def search_axes(point: np.ndarray, loss: float) -> Proposals:
-    """Vary one coordinate of `point` at a time, and join the best value of each."""
+def search_axes(point: np.ndarray, loss: float) -> Evolution:
+    """Vary one coordinate of `point` at a time, and join the best value of each.
+
+    A point's note is its cell among each axis's places, or -1 for a join of the best values.
+    """
     dim, rows = len(point), np.arange(len(point))
     walls = np.where(point[:, None] == [0, 1], 0.5, [0, 1])
-    losses = yield np.concatenate([along_axes(point, wall) for wall in walls.T])
-    places = np.column_stack([point, walls])
-    heights = np.column_stack([np.full(dim, loss), losses.reshape(2, dim).T])
-    joined, idle = point, 0
+    places, heights = np.column_stack([point, walls]), np.full((dim, 3), np.nan)
+    heights[:, 0], bent = loss, np.zeros((dim, 3), bool)
+    batch = np.concatenate([along_axes(point, wall) for wall in walls.T])
+    cells, joined, idle = np.arange(dim, 3 * dim), point, 0.0
     for turn in range(MAX_ROUNDS):
-        if not np.isfinite(heights).all() or idle > PATIENCE:
+        _, losses, _, [told] = yield batch, cells
+        heights.T.flat[told[told >= 0]] = losses[told >= 0]
+        if np.isinf(heights).any() or idle > PATIENCE:
             return
-        order = places.argsort(axis=1)
-        places, heights = places[rows[:, None], order], heights[rows[:, None], order]
-        best = places[rows, heights.argmin(axis=1)]
-        proposed = _next_places(places, heights - heights.min(axis=1, keepdims=True), turn)
-        batch = along_axes(point, proposed)
-        if np.array_equal(best, joined):
-            losses, idle = (yield batch), idle + 1
-        else:
-            losses, idle = (yield np.concatenate([best[None], batch]))[1:], 0
-        joined = best
-        places, heights = np.column_stack([places, proposed]), np.column_stack([heights, losses])
+        best, running = places[rows, np.nanargmin(heights, axis=1)], np.isnan(heights)
+        order = rows[:, None], places.argsort(axis=1)
+        believed = _filled(places[order], heights[order] - np.nanmin(heights, axis=1)[:, None])
+        halves, bottoms = _next_places(places[order], believed, turn)
+        # A parabola says nothing new until its last bottom has been evaluated.
+        bends = ~np.isnan(bottoms) & ~(bent & running).any(axis=1)
+        proposed = np.where(bends, bottoms, halves)
+        batch, cells = along_axes(point, proposed), places.size + rows
+        idle += 1 / max(running.sum() / dim, 1) ** 0.5
+        if not np.array_equal(best, joined):
+            batch, cells, idle = np.concatenate([best[None], batch]), np.append(-1, cells), 0
+        joined, bent = best, np.column_stack([bent, bends])
+        places = np.column_stack([places, proposed])
+        heights = np.column_stack([heights, np.full(dim, np.nan)])
 
 
-def _next_places(places: np.ndarray, heights: np.ndarray, turn: int) -> np.ndarray:
-    """Each axis's next place, from its sorted places and their heights above its best."""
+def _filled(places: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """A place that is still being evaluated is taken to lie on the line between its neighbours."""
+    for axis in np.flatnonzero(np.isnan(heights).any(axis=1)):
+        known = ~np.isnan(heights[axis])
+        heights[axis] = np.interp(places[axis], places[axis, known], heights[axis, known])
+    return heights
+
+
+def _next_places(
+    places: np.ndarray, heights: np.ndarray, turn: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """From each axis's sorted places and their heights above its best: the middle of its easiest
+    interval, and the bottom of its most promising parabola or NaN."""
     rows = np.arange(len(places))
     widths = np.maximum(np.diff(places), 1e-100)
     margin = 1e-13 * heights.max(axis=1, keepdims=True) + 1e-100
@@ -67,7 +87,7 @@ def _next_places(places: np.ndarray, heights: np.ndarray, turn: int) -> np.ndarr
     )
     halves = places[rows, easiest] + widths[rows, easiest] / 2
     if turn % 10 == 9:
-        return halves
+        return halves, np.full(len(places), np.nan)
     slopes = np.diff(heights) / widths
     brackets = (slopes[:, :-1] < 0) & (slopes[:, 1:] > 0)
     bends = np.where(brackets, np.diff(slopes) / (widths[:, 1:] + widths[:, :-1]), 1)
@@ -80,4 +100,4 @@ def _next_places(places: np.ndarray, heights: np.ndarray, turn: int) -> np.ndarr
     lopsided = np.abs(wide) > 4 * np.minimum(left, right)
     shift = np.where(lopsided & (turn % 2 == 0), np.sign(wide) * np.sqrt(left * right), shift)
     promising = bottoms[rows, lowest] < -margin[:, 0] / 1000
-    return np.where(promising, places[rows, lowest + 1] + shift, halves)
+    return halves, np.where(promising, places[rows, lowest + 1] + shift, np.nan)

@@ -1,6 +1,11 @@
 """Steps that population searchers share."""
 
+from collections.abc import Generator
+
 import numpy as np
+
+from evoray.searchers.parts.adapters import Arrivals
+from evoray.searchers.protocol import Task
 
 BLOCK = 16_384
 
@@ -21,13 +26,27 @@ def fittest(points: np.ndarray, losses: np.ndarray, count: int) -> tuple[np.ndar
     return points[order], losses[order]
 
 
+def founders(
+    task: Task, size: int, *notes: np.ndarray
+) -> Generator[tuple[np.ndarray, ...], Arrivals, tuple[np.ndarray, np.ndarray]]:
+    """The first members and their losses, which are infinite for those still being evaluated."""
+    points, losses = task.first_points(size), np.full(size, np.inf)
+    arrived = yield points.copy(), *notes
+    while not len(arrived.losses):
+        arrived = yield task.space.sample(task.rng, size), *notes
+    keep_better(points, losses, arrived.rows, arrived)
+    return points, losses
+
+
 def keep_better(
-    points: np.ndarray, losses: np.ndarray, trials: np.ndarray, trial_losses: np.ndarray
+    points: np.ndarray, losses: np.ndarray, members: np.ndarray, trials: Arrivals
 ) -> None:
-    """Replace in place each point whose trial is no worse: ties cross plateaus."""
-    better = (trial_losses <= losses).nonzero()[0]
-    points[better] = trials.take(better, axis=0)
-    np.minimum(losses, trial_losses, out=losses)
+    """Replace in place each member whose trial is no worse: ties cross plateaus."""
+    better = (trials.losses <= losses[members]).nonzero()[0]
+    # Of several trials of one member, the best is written last.
+    better = better[trials.losses[better].argsort()[::-1]]
+    members = members[better]
+    points[members], losses[members] = trials.points.take(better, axis=0), trials.losses[better]
 
 
 def others(rng: np.random.Generator, count: int) -> np.ndarray:

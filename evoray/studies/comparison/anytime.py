@@ -7,6 +7,8 @@ from evoray.search.trace import Trace
 ERROR_TARGETS = np.logspace(2, -8, 51)
 """Distances from a known optimum, as in the COCO platform. The last one counts as solved."""
 GRID_POINTS = 80
+TICKS = 1000
+"""By the clock, a trace counts these parts of the deadline in place of evaluations."""
 
 
 def log_grid(budget: int) -> np.ndarray:

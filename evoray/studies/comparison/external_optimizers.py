@@ -1,131 +1,113 @@
-"""Another library's optimizer, held to the rules that evoray's searchers keep.
+"""Another library's optimizer as a searcher, so that the one loop holds it to the same rules.
 
-Its points are clipped to the space, counted, and answered from the cache in a finite space.
-If it stops early it is started again on a new seed; if it runs on it is cut off.
+Such an optimizer calls its objective, where a searcher yields. So it runs in a thread of its own,
+and each call waits there for the loop's answer.
 """
 
-import math
 import threading
 from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 
-from evoray.errors import InputError, ObjectiveError
-from evoray.search.failures import require_usable_answers
-from evoray.search.history import History
-from evoray.search.objective import Objective
-from evoray.search.population import FRUITLESS_POINTS
-from evoray.search.settings import Settings
-from evoray.spaces import Box
-from evoray.spaces.base import row_keys
+from evoray.errors import InputError
+from evoray.searchers.protocol import Proposals, Task
+from evoray.spaces import Box, Space
 from evoray.studies.comparison.user_errors import describe_error
 
 SIGNATURE = "(func, lower, upper, budget, seed)"
-HOPELESS_AFTER = 100
-"""A run ends when this many evaluations gave no value."""
-STALE_POINTS = 1000
-"""After this many cached points in a row, the optimizer is started again."""
+
+
+class NothingToPropose(Exception):
+    """What is left of the budget is less than the optimizer can use, such as a generation."""
 
 
 class _Stop(BaseException):
     """Not an Exception, so that an optimizer that skips failed evaluations cannot skip this."""
 
 
-def evaluate_batch(objective: Objective, history: History, first: int, points: np.ndarray) -> None:
-    rows = objective.rows or len(points)
-    for start in range(0, len(points), rows):
-        history.record(objective(first + start, points[start : start + rows]))
-    require_usable_answers(history)
+class ExternalOptimizer:
+    """It sees a Box as it is, and any other space as a unit cube."""
+
+    unaided = True
+    stale_batches = 1000
+    """A batch is often one point, and repeats are how some optimizers take their small steps."""
+
+    def __init__(self, optimize: Callable[..., object], space: Space, seed: int) -> None:
+        self._optimize, self._size = optimize, space.size
+        self._box = space if isinstance(space, Box) else Box(np.zeros(space.dim), 1.0)
+        self._seed, self._seeds = seed, np.random.default_rng(seed)
+        self._call: _Call | None = None
+        self._has_proposed = False
+
+    def run(self, task: Task) -> Proposals:
+        self.close()
+        budget = int(min(task.budget, self._size))
+        call = self._call = _Call(self._optimize, self._box, budget, self._seed)
+        self._seed, calls = int(self._seeds.integers(2**31)), 0
+        while isinstance(request := call.requests.get(), np.ndarray):
+            self._has_proposed, calls = True, calls + 1
+            # fmax also takes the NaN of a diverged optimizer to the lower bound.
+            call.answers.put((yield np.fmax(self._box.unscale(request), 0.0)))
+        if isinstance(request, InputError):
+            raise request
+        if request is not None:
+            hint = "" if self._has_proposed else f"; it is called as run{SIGNATURE}"
+            raise InputError(describe_error("the optimizer", request) + hint) from request
+        if not self._has_proposed:
+            raise InputError("the optimizer never called func in this process")
+        if not calls:
+            raise NothingToPropose
+
+    def close(self, losses: np.ndarray | None = None) -> None:
+        """End the optimizer at its next call. `losses` answer its last, if they are all there."""
+        if self._call:
+            if losses is not None and len(losses) == self._call.awaited:
+                self._call.answers.put(losses)
+            self._call.answers.put(None)
+            self._call.join()
 
 
-class Allowance:
-    """One run's budget. The optimizer sees a Box as it is, and any other space as a unit cube."""
+class _Call(threading.Thread):
+    """One call of the optimizer. Its requests are points, and in the end None or an error."""
 
-    def __init__(self, objective: Objective, settings: Settings) -> None:
-        self._objective, self._space, self._seed = objective, settings.space, settings.seed
-        self._limit = min(settings.budget, self._space.size)
-        self._history = History(self._space, settings.maximize, settings.constrained)
-        cube = Box(np.zeros(self._space.dim), 1.0)
-        self._box = self._space if isinstance(self._space, Box) else cube
-        self._cache: dict[bytes, int] | None = {} if math.isfinite(self._space.size) else None
-        self._proposed = self._stale = 0
-        self._stopping = False
+    def __init__(self, optimize: Callable[..., object], box: Box, budget: int, seed: int) -> None:
+        super().__init__(daemon=True)
+        self.requests: SimpleQueue[Any] = SimpleQueue()
+        self.answers: SimpleQueue[np.ndarray | None] = SimpleQueue()
+        self._optimize, self._box, self._rest = optimize, box, (budget, seed)
+        self.awaited = 0
+        self.start()
 
-    def spend_with(self, run: Callable[..., object]) -> History:
-        history, seed, seeds = self._history, self._seed, np.random.default_rng(self._seed)
-        while not self._over and self._stale < FRUITLESS_POINTS:
-            proposed, self._stopping = self._proposed, False
-            bounds = self._box.lower.copy(), self._box.upper.copy()
-            try:
-                run(self._func(), *bounds, int(self._limit) - history.admitted, seed)
-            except _Stop:
-                pass
-            except (InputError, ObjectiveError):
-                raise
-            except Exception as error:
-                # Compiled libraries turn `_Stop` into an error of their own.
-                if not self._stopping:
-                    hint = "" if self._proposed else f"; it is called as run{SIGNATURE}"
-                    raise InputError(describe_error("the optimizer", error) + hint) from error
-            if self._proposed == proposed:
-                if history.admitted:
-                    break  # What is left is less than it can use, such as a whole generation.
-                raise InputError("the optimizer never called func in this process")
-            seed = int(seeds.integers(2**31))
-        return history
+    def run(self) -> None:
+        try:
+            self._optimize(
+                self._func(), self._box.lower.copy(), self._box.upper.copy(), *self._rest
+            )
+            self.requests.put(None)
+        except BaseException as error:  # After a stop nobody reads it, whatever it was turned into.
+            self.requests.put(error)
 
     def _func(self) -> Callable[[Any], Any]:
         # A closure, because libraries that deep-copy their objective leave functions alone.
         # The lock also keeps it from being pickled to a process where nothing would count.
-        lock = threading.Lock()
+        lock, dim = threading.Lock(), self._box.dim
 
         def func(x: Any) -> Any:
             """The loss of one point, or of each row of a 2-D array."""
             given = np.asarray(x, dtype=float)
-            if given.ndim > 2 or np.atleast_1d(given).shape[-1] != self._space.dim:
-                expected = f"{self._space.dim} numbers, or rows of them"
+            if given.ndim > 2 or np.atleast_1d(given).shape[-1] != dim:
+                expected = f"{dim} numbers, or rows of them"
                 raise InputError(f"func takes {expected}, not the shape {given.shape}")
+            if not given.size:
+                return np.empty(0)
             with lock:
-                losses = self._losses(given.reshape(-1, self._space.dim))
+                self.awaited = given.size // dim
+                self.requests.put(given.reshape(-1, dim))
+                if (losses := self.answers.get()) is None:
+                    self.answers.put(None)
+                    raise _Stop
             return losses if given.ndim == 2 else float(losses[0])
 
         return func
-
-    @property
-    def _over(self) -> bool:
-        spent = self._history.admitted
-        return spent >= self._limit or (spent >= HOPELESS_AFTER and self._history.best is None)
-
-    def _losses(self, rows: np.ndarray) -> np.ndarray:
-        history, stale_before = self._history, self._stale
-        self._stop_if(self._stopping or self._over)
-        self._proposed += len(rows)
-        # fmax also takes the NaN of a diverged optimizer to the lower bound.
-        points = np.minimum(np.fmax(self._box.unscale(rows), 0.0), 1.0)
-        first, room = history.admitted, int(self._limit) - history.admitted
-        ids: slice | np.ndarray = slice(first, first + len(points))
-        if self._cache is not None:
-            ids, points = self._look_up(self._cache, points, first)
-            self._stale = 0 if len(points) else self._stale + len(rows)
-        if len(points):
-            history.admit(points[:room])
-            evaluate_batch(self._objective, history, first, points[:room])
-        stalled = self._stale // STALE_POINTS > stale_before // STALE_POINTS
-        history.commit(history.admitted)
-        self._stop_if(len(points) > room or stalled)
-        return history.losses(ids, history.signed(ids))[:, 0]
-
-    def _look_up(
-        self, cache: dict[bytes, int], points: np.ndarray, first: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The evaluation that answers each point, and the points that are new."""
-        keys = row_keys(self._space.codes(self._space.scale(points)))
-        ids = np.array([cache.setdefault(key, len(cache)) for key in keys], dtype=np.int64)
-        distinct, rows = np.unique(ids, return_index=True)
-        return ids, points[rows[distinct >= first]]
-
-    def _stop_if(self, condition: bool) -> None:
-        if condition:
-            self._stopping = True
-            raise _Stop

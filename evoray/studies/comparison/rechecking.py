@@ -10,26 +10,26 @@ from evoray.errors import InputError, ObjectiveError, StorageError
 from evoray.storage.folder import RunFolder
 from evoray.storage.recheck import find_change
 from evoray.studies.comparison.result import Comparison
+from evoray.studies.comparison.running import Runner
 from evoray.studies.comparison.runs import Position, Run
-from evoray.studies.comparison.trial import Trials
 
 Probe = tuple[np.ndarray, Callable[[], np.ndarray]]
 """Stored numbers, and how to get them again."""
 
 
-def adopt_plan(plan: Comparison, trials: Trials, run: RunFolder, runs: dict[Position, Run]) -> None:
+def adopt_plan(plan: Comparison, runner: Runner, run: RunFolder, runs: dict[Position, Run]) -> None:
     """Store the plan in `run`, unless the runs that it holds came from another study."""
     where = run.location
     described = run.read_json(plan.file)["descriptions"] if run.exists(plan.file) else []
     firsts = sorted(position for position in runs if position[2] == 0)
     for index, entry in enumerate(plan.entries):
         own = [position for position in firsts if position[0] == index][:2]
-        probes = [each for at in own for each in _problem_probes(trials, at, runs[at])]
+        probes = [each for at in own for each in _problem_probes(runner, at, runs[at])]
         _require(where, f"problem {entry.name}", probes)
-    for index, (name, contender) in enumerate(trials.contenders):
+    for index, (name, contender) in enumerate(runner.contenders):
         if holds_code(contender):
             own = [position for position in firsts if position[1] == index][:1]
-            probes = [(_course(runs[at]), lambda at=at: _course(trials(at))) for at in own]  # type: ignore[misc]
+            probes = [(_course(runs[at]), lambda at=at: _course(runner(at))) for at in own]  # type: ignore[misc]
             _require(where, f"searcher {name}", probes)
         elif described and described[index] != plan.descriptions[index]:
             raise StorageError(
@@ -39,14 +39,14 @@ def adopt_plan(plan: Comparison, trials: Trials, run: RunFolder, runs: dict[Posi
     plan.store_plan(run)
 
 
-def _problem_probes(trials: Trials, position: Position, run: Run) -> list[Probe]:
+def _problem_probes(runner: Runner, position: Position, run: Run) -> list[Probe]:
     if run.landmarks is None:
         # The first release kept no points. A run begins as it did then, whatever it does later.
-        return [(run.trace.losses[:1], lambda: trials(position).trace.losses[:1])]
+        return [(run.trace.losses[:1], lambda: runner(position).trace.losses[:1])]
     return [
         (
             row[1:4],
-            partial(trials.measure_again, position, int(row[0]), row[4:], np.isfinite(row[3])),
+            partial(runner.measure_again, position, int(row[0]), row[4:], np.isfinite(row[3])),
         )
         for row in run.landmarks
     ]

@@ -38,6 +38,13 @@ class Comparison(RunResult):
     bias: pd.DataFrame | None = None
     """The table of `origin_bias`, if the comparison was made with `check_bias=True`."""
     missing_repeats: int = 0
+    clock: dict[str, Any] | None = None
+    """Of a comparison by the clock: the deadline, the durations and each searcher's workers."""
+
+    @property
+    def axis(self) -> str:
+        """What `curves` and `ecdf` run along."""
+        return "time" if self.clock else "evaluations"
 
     @cached_property
     def settings(self) -> pd.DataFrame:
@@ -51,7 +58,8 @@ class Comparison(RunResult):
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row for each run. `score` is what ranks and tests use, in the problem's measure."""
-        return self._run_table("seed", "value", "score", "evaluations", "failures")
+        names = ["seed", "value", "score", "evaluations", "failures"]
+        return self._run_table(*names, *["busy"] * bool(self.clock))
 
     @cached_property
     def timings(self) -> pd.DataFrame:
@@ -88,7 +96,7 @@ class Comparison(RunResult):
     @cached_property
     def ranks(self) -> pd.DataFrame:
         """Mean ranks, best first, with the final share of targets and the area under `ecdf`."""
-        budgets = [entry.budget for entry in self.entries]
+        budgets = [*map(self._length, self.entries)]
         hits = self._hits.swapaxes(0, 1)
         table = {
             "searcher": self.searchers,
@@ -96,13 +104,16 @@ class Comparison(RunResult):
             "share": np.isfinite(hits).mean(axis=(1, 2, 3)),
             "area": [np.mean([*map(anytime.area, own, budgets)]) for own in hits],
         }
+        if self.clock:
+            busy = self.runs.groupby("searcher", sort=False)["busy"].mean()
+            table |= {"workers": self.clock["workers"], "busy": busy.to_numpy()}
         return pd.DataFrame(table).sort_values("mean_rank", kind="stable", ignore_index=True)
 
     @property
     def telling_ranks(self) -> pd.DataFrame:
         """`ranks`, less share and area where a judge overrules the objective that they describe."""
         judged = any(entry.judged for entry in self.entries)
-        return self.ranks[["searcher", "mean_rank"]] if judged else self.ranks
+        return self.ranks.drop(columns=["share", "area"]) if judged else self.ranks
 
     @cached_property
     def friedman(self) -> statistics.Friedman | None:
@@ -153,25 +164,25 @@ class Comparison(RunResult):
         """
         parts = []
         for problem, entry in enumerate(self.entries):
-            grid = anytime.log_grid(entry.budget)
+            grid = anytime.log_grid(self._length(entry))
             sign = -1 if entry.maximize and entry.measure != "error" else 1
             for searcher, name in enumerate(self.searchers):
                 best = np.array([trace.at(grid) for trace in self._traces(problem, searcher)])
                 bands = np.nan_to_num(anytime.quartiles(best), nan=np.nan, posinf=np.nan)
                 low, median, high = (sign * bands)[::sign]
-                labels = {"problem": entry.name, "searcher": name, "evaluations": grid}
+                labels = {"problem": entry.name, "searcher": name, **self._along(grid)}
                 parts.append(pd.DataFrame({**labels, "median": median, "q1": low, "q3": high}))
         return pd.concat(parts, ignore_index=True)
 
     @cached_property
     def ecdf(self) -> pd.DataFrame:
         """The share of all (problem, repeat, target) triples reached, against evaluations."""
-        grid = anytime.log_grid(max(entry.budget for entry in self.entries))
+        grid = anytime.log_grid(max(map(self._length, self.entries)))
         parts = []
         for searcher, name in enumerate(self.searchers):
             hits = np.sort(self._hits[:, searcher], axis=None)
             share = np.searchsorted(hits, grid, "right") / hits.size
-            parts.append(pd.DataFrame({"searcher": name, "evaluations": grid, "share": share}))
+            parts.append(pd.DataFrame({"searcher": name, **self._along(grid), "share": share}))
         return pd.concat(parts, ignore_index=True)
 
     @cached_property
@@ -193,7 +204,10 @@ class Comparison(RunResult):
         for flagged, what in [
             (self.runs["score"].isna(), "found no usable point, and rank last"),
             (self.runs["failures"] > 0, "had failed evaluations"),
-            (self.runs["evaluations"] < budgets, "ended early, with no new point to try"),
+            (
+                (self.runs["evaluations"] < budgets) & (not self.clock),
+                "ended early, with no new point to try",
+            ),
         ]:
             if flagged.any():
                 names = ", ".join(self.runs["searcher"][flagged].unique())
@@ -213,6 +227,7 @@ class Comparison(RunResult):
             "repeats": self.repeats,
             "seed": self.seed,
             "alpha": self.alpha,
+            "clock": self.clock,
             "friedman": self.friedman and self.friedman._asdict(),
             **{name: None if t is None else t.to_dict("records") for name, t in tables.items()},
             "notes": self.notes,
@@ -220,7 +235,7 @@ class Comparison(RunResult):
 
     def store_plan(self, run: RunFolder) -> None:
         """All but the runs, which are journalled as they finish."""
-        names = "searchers", "descriptions", "repeats", "seed", "alpha", "versions"
+        names = "searchers", "descriptions", "repeats", "seed", "alpha", "versions", "clock"
         entries = {"entries": [entry._asdict() for entry in self.entries]}
         run.write_json(self.file, {name: getattr(self, name) for name in names} | entries)
 
@@ -256,6 +271,12 @@ class Comparison(RunResult):
         tables = (t for t in (self.telling_ranks, self.telling_tests) if len(t))
         texts = (table.to_string(index=False, float_format="{:.3g}".format) for table in tables)
         return "\n\n".join([f"Comparison of {shape}", *texts, *self.notes])
+
+    def _length(self, entry: Entry) -> int:
+        return anytime.TICKS if self.clock else entry.budget
+
+    def _along(self, grid: np.ndarray) -> dict[str, np.ndarray]:
+        return {self.axis: grid * self.clock["deadline"] / anytime.TICKS if self.clock else grid}
 
     def _run_table(self, *fields: str) -> pd.DataFrame:
         rows = [

@@ -39,11 +39,13 @@ class Run(NamedTuple):
     seconds: float
     trace: Trace
     """Errors where the measure is "error"; else values, negated when maximising."""
+    busy: float = math.nan
+    """By the clock, the share of the workers' time that went into evaluations."""
     landmarks: np.ndarray | None = None
     """In the first repeat, the best and the first success: id, violation, value, verdict, point."""
 
 
-_NUMBERS = Run._fields[:-2]
+_NUMBERS = [name for name in Run._fields if name not in ("trace", "landmarks")]
 
 
 def _encode(run: Run) -> Record:
@@ -52,7 +54,7 @@ def _encode(run: Run) -> Record:
 
 
 def _decode(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Run:
-    numbers: Any = {name: math.nan if meta[name] is None else meta[name] for name in _NUMBERS}
+    numbers: Any = {name: math.nan if meta.get(name) is None else meta[name] for name in _NUMBERS}
     return Run(**numbers, landmarks=arrays.pop("landmarks", None), trace=Trace(**arrays))
 
 

@@ -21,23 +21,31 @@ from evoray.spaces.mixed import as_space
 from evoray.storage import fingerprint
 from evoray.storage.folder import open_run
 from evoray.studies.comparison import bias
-from evoray.studies.comparison.contenders import as_contenders, describe, name_of
+from evoray.studies.comparison.clock import Clock, as_clocks
+from evoray.studies.comparison.contenders import Contender, as_contenders, describe, name_of
 from evoray.studies.comparison.problems import Factory, as_factories, build
 from evoray.studies.comparison.rechecking import adopt_plan
 from evoray.studies.comparison.result import Comparison
+from evoray.studies.comparison.running import Runner
 from evoray.studies.comparison.runs import RUNS, Entry
-from evoray.studies.comparison.trial import Trials
 
 MAX_RUNS = 1_000_000
+USUAL_BUDGET = 1000
+
+Budget = int | Callable[[int], int] | None
 
 
 def compare(
     searchers: Any,
     problems: Any,
-    budget: int | Callable[[int], int] = 1000,
+    budget: Budget = None,
     repeats: int = 20,
     seed: int = 0,
     *,
+    workers: int | Sequence[int] | None = None,
+    deadline: float | None = None,
+    durations: Any = None,
+    asynchronous: bool = True,
     alpha: float = 0.05,
     check_bias: bool = False,
     cluster: str = "auto",
@@ -48,7 +56,13 @@ def compare(
     A searcher is a name, a configured object, or another library's optimizer as a function
     `run(func, lower, upper, budget, seed)`. A problem is an `(objective, space)` pair, a
     `Problem`, a `GeneSelection` or one of `bbob()`. Give either as a dict to choose the names.
-    `budget` may be a function of a problem's dimension. `check_bias` adds `origin_bias`.
+    `budget` is 1,000 by default, and may be a function of a problem's dimension. `check_bias` adds
+    `origin_bias`.
+
+    With `workers`, runs are ranked by what they find by `deadline` on a simulated cluster; a list
+    tries each searcher on each size. `durations` is a list of measured times, or a function of a
+    point and a random generator; by default they are log-normal with a mean of 1. These runs are
+    asynchronous unless `asynchronous=False`.
 
     With `run_dir`, each finished run is kept: the same call resumes, and may raise `repeats`.
     """
@@ -56,29 +70,34 @@ def compare(
     seed = check_count("seed", seed, 0)
     if not isinstance(alpha, Real) or not 0 < alpha < 1:
         raise InputError(f"alpha is the tests' level, between 0 and 1, not {alpha!r}")
-    contenders, factories = _distinct("searcher", as_contenders(searchers)), as_factories(problems)
+    given, factories = _distinct("searcher", as_contenders(searchers)), as_factories(problems)
+    clocks = as_clocks(workers, deadline, durations, bool(asynchronous))
+    contenders, own_clocks = _on_each(given, clocks)
     if len(contenders) * len(factories) * repeats > MAX_RUNS:
         raise InputError(f"a comparison has at most {MAX_RUNS:,} runs; lower repeats")
-    given = [_entry(name, factory, budget) for name, factory in factories]
-    named = _distinct("problem", [(entry.name, entry) for entry in given])
+    planned = [_entry(name, factory, budget, clocks) for name, factory in factories]
+    named = _distinct("problem", [(entry.name, entry) for entry, _ in planned])
     entries = [entry._replace(name=name) for name, entry in named.items()]
     descriptions = [describe(contender) for contender in contenders.values()]
     plan = Comparison(
         [*contenders], entries, int(repeats), seed, {}, float(alpha), descriptions, _versions()
     )
+    if clocks:
+        plan.clock = clocks[0].describe() | {"workers": [c.workers for c in clocks] * len(given)}
     makers = [factory for _, factory in factories]
-    trial = Trials([*contenders.items()], makers, entries, seed)
+    budgets = [by_clock * len(given) for _, by_clock in planned]
+    runner = Runner([*contenders.items()], own_clocks, makers, entries, budgets, seed)
 
     # Whole repeats finish first, so that an interrupted study can already be read.
     order = np.ndindex(repeats, len(entries), len(contenders))
     positions = [(problem, searcher, repeat) for repeat, problem, searcher in order]
     with open_run(run_dir, plan.kind, partial(_settings, plan, makers)) as run:
-        compute = partial(run_tasks, trial, cluster=cluster, progress="runs")
-        results = RUNS.complete(run, positions, compute, partial(adopt_plan, plan, trial))
+        compute = partial(run_tasks, runner, cluster=cluster, progress="runs")
+        results = RUNS.complete(run, positions, compute, partial(adopt_plan, plan, runner))
         comparison = replace(plan, results=results)
         if check_bias:
             where = run and run.sub("bias")
-            comparison.bias = origin_bias(contenders, seed=seed, cluster=cluster, run_dir=where)
+            comparison.bias = origin_bias(given, seed=seed, cluster=cluster, run_dir=where)
         if run:
             comparison.store(run)
     return comparison
@@ -101,12 +120,34 @@ def origin_bias(
     return bias.bias_table(probed)
 
 
-def _entry(name: str | None, factory: Factory, budget: int | Callable[[int], int]) -> Entry:
+def _on_each(
+    contenders: dict[str, Contender], clocks: list[Clock]
+) -> tuple[dict[str, Contender], list[Clock | None]]:
+    """Each searcher on each size of cluster is a contender of its own."""
+    own_clocks: list[Clock | None] = [*clocks] or [None]
+    own_clocks *= len(contenders)
+    if len(clocks) > 1:
+        contenders = {
+            f"{name} on {clock.workers:,}": contender
+            for name, contender in contenders.items()
+            for clock in clocks
+        }
+    return contenders, own_clocks
+
+
+def _entry(
+    name: str | None, factory: Factory, budget: Budget, clocks: list[Clock]
+) -> tuple[Entry, list[int]]:
+    """The problem's entry, and its budget on each size of cluster."""
     problem = build(factory, 0, 0)
-    dim = as_space(problem.space).dim
-    evaluations = check_budget(budget(dim) if callable(budget) else budget)
-    name = name or problem.name or name_of(problem.objective)
-    return Entry(str(name), dim, evaluations, bool(problem.maximize), problem.measure)
+    space = as_space(problem.space)
+    if budget is None:
+        budgets = [clock.budget(space) for clock in clocks] or [USUAL_BUDGET]
+    else:
+        budgets = [check_budget(budget(space.dim) if callable(budget) else budget)]
+        budgets *= max(len(clocks), 1)
+    name = str(name or problem.name or name_of(problem.objective))
+    return Entry(name, space.dim, max(budgets), bool(problem.maximize), problem.measure), budgets
 
 
 def _distinct(what: str, named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
@@ -126,7 +167,7 @@ def _settings(plan: Comparison, factories: list[Factory]) -> dict[str, Any]:
         "list of searchers": plan.searchers,
         "list of problems": names,
         "problem": dict(zip(names, map(_problem_fingerprint, factories), strict=True)),
-        "budget": [entry.budget for entry in plan.entries],
+        "budget": [entry.budget for entry in plan.entries] + ([plan.clock] if plan.clock else []),
         "seed": plan.seed,
     }
 

@@ -10,16 +10,16 @@ from evoray.errors import EvorayError, InputError
 
 
 @contextmanager
-def naming_errors(culprit: str) -> Iterator[None]:
+def naming_errors(culprit: str, expected: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     try:
         yield
-    except EvorayError:
-        raise
     except Exception as error:
+        if isinstance(error, (EvorayError, *expected)):
+            raise
         raise InputError(describe_error(culprit, error)) from error
 
 
-def describe_error(culprit: str, error: Exception) -> str:
+def describe_error(culprit: str, error: BaseException) -> str:
     """The error, with the last line of the user's own code that led to it."""
     where = ""
     for frame, line in traceback.walk_tb(error.__traceback__):

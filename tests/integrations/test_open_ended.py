@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evoray as er
-from evoray.integrations.feed import Outcome, TrialFeed
+from evoray.integrations.open_ended import OpenEnded, Outcome
 
 SPACE = {name: er.Real(-5, 5) for name in "abcd"}
 
@@ -28,7 +28,7 @@ def run(feed, trials, workers, objective=sphere, seed=0):
 @pytest.mark.parametrize("workers", [1, 4, 64])
 @pytest.mark.parametrize("searcher", ["de", "ga", "pso", "cmaes"])
 def test_more_workers_than_a_batch_holds_never_wait_and_still_learn(searcher, workers):
-    points = run(TrialFeed(SPACE, searcher, 500, seed=0), 500, workers)
+    points = run(OpenEnded(SPACE, searcher, 500, seed=0), 500, workers)
     assert len({tuple(point.values()) for point in points}) == 500
     # Chance gives 500 points a best of about 2, and under 0.5 one time in seventeen.
     assert min(map(sphere, points)) < 0.5
@@ -36,11 +36,11 @@ def test_more_workers_than_a_batch_holds_never_wait_and_still_learn(searcher, wo
 
 @given(st.sampled_from(["de", "ga", "pso"]), st.integers(1, 20), st.integers(1, 30))
 def test_a_finite_space_is_handed_out_once(searcher, workers, budget):
-    feed = TrialFeed({"a": er.Integer(0, 3), "b": er.Choice([0, 1, 2])}, searcher, budget, 0)
+    feed = OpenEnded({"a": er.Integer(0, 3), "b": er.Choice([0, 1, 2])}, searcher, budget, 0)
     points = [tuple(point.values()) for point in run(feed, 99, workers)]
     assert sorted(points) == [(a, b) for a in range(4) for b in range(3)]
 
 
 def test_it_goes_on_past_the_budget_and_through_nothing_but_failures():
-    assert min(map(sphere, run(TrialFeed(SPACE, "cmaes", 20, 0), 400, 1))) < 0.1
-    assert len(run(TrialFeed(SPACE, "de", 50, 0), 150, 1, lambda _: np.nan)) == 150
+    assert min(map(sphere, run(OpenEnded(SPACE, "cmaes", 20, 0), 400, 1))) < 0.1
+    assert len(run(OpenEnded(SPACE, "de", 50, 0), 150, 1, lambda _: np.nan)) == 150

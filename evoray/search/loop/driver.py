@@ -11,25 +11,26 @@ from evoray.cluster.chunks import Done, Lost
 from evoray.cluster.pool import Pool
 from evoray.errors import ObjectiveError
 from evoray.progress import log, progress_bar
-from evoray.search.engine import Batch, Engine
-from evoray.search.failures import Streak, require_usable_answers
-from evoray.search.finals import FINALS_SHARE, early_reserve
+from evoray.search.loop.asynchronous import AsynchronousEngine
+from evoray.search.loop.engine import Batch, Engine
+from evoray.search.loop.failures import Streak, require_usable_answers
+from evoray.search.loop.finals import FINALS_SHARE, early_reserve
 from evoray.search.outcomes import CRASHED, TIMEOUT, Outcomes
 from evoray.search.result import Result
 from evoray.search.resume.recording import Recording
 from evoray.search.workdirs import with_error_output
-from evoray.searchers.auto import Auto
+from evoray.searchers.parts.adapters import can_be_asked_any_time
 
 
 @dataclass(frozen=True)
 class Watch:
     """When to stop early, and who is told of progress."""
 
-    stop_at: float | None
-    began: float
-    max_time: float
-    callback: Callable[[Result], object] | None
-    show_progress: bool | None
+    stop_at: float | None = None
+    began: float = 0.0
+    max_time: float = math.inf
+    callback: Callable[[Result], object] | None = None
+    show_progress: bool | None = False
 
 
 class SearchInterrupted(KeyboardInterrupt):
@@ -48,20 +49,24 @@ class Driver:
         self._advised = False
         self._evaluated = 0
         """By this call, and so not replayed."""
+        self._fruitless_ask: object = None
 
     def run(self) -> Result:
-        engine, history = self.engine, self.history
+        engine = self.engine
         with progress_bar(engine.settings.budget, "search", self.watch.show_progress) as self._bar:
             try:
+                if isinstance(engine, AsynchronousEngine):
+                    self._take_over(engine)
                 while True:
-                    for batch in engine.propose():
+                    for batch in self._ask() if engine.asynchronous else engine.propose():
                         self._send(batch)
                     if engine.stopped:
                         break
-                    counted = history.committed
-                    if not engine.commit():
+                    if (counted := engine.commit()) is None:
                         self._wait()
-                    elif history.committed > counted:
+                        counted = engine.commit()
+                    if counted:
+                        self._streak.note(counted)
                         self._review()
                 self._require_working(ending=True)
             except KeyboardInterrupt:
@@ -73,11 +78,34 @@ class Driver:
             raise SearchInterrupted(result)
         return result
 
+    def _take_over(self, engine: AsynchronousEngine) -> None:
+        """Go on with what a replayed search had in flight."""
+        engine.commit()
+        engine.stopped = None
+        self.pool.skip(self.history.evaluations)
+        self._bar.update(self.history.evaluations)
+        for batch in engine.unfinished():
+            self.pool.submit(*batch)
+        if self.history.evaluations:
+            self._review()
+
+    def _ask(self) -> list[Batch]:
+        """A point for each free worker. The journal gets the ask before any of its outcomes."""
+        count, workers = self.pool.demand()
+        ask = count, workers, self.history.evaluations, self.history.admitted
+        if count == 0 or self.engine.stopped or ask == self._fruitless_ask:
+            return []
+        batches = self.engine.propose(count, workers)
+        self._fruitless_ask = ask
+        if self.recording:
+            self.recording.note("ask", count=count, workers=workers, until=self.history.admitted)
+        return batches
+
     def _send(self, batch: Batch) -> None:
-        missing = self.recording.replay(batch, self.history) if self.recording else [batch]
+        missing = self.recording.replay(batch) if self.recording else [batch]
         for first, points in missing:
             self.pool.submit(first, points)
-        if replayed := len(batch.points) - sum(len(part.points) for part in missing):
+        if self.recording and (replayed := len(batch.points) - sum(len(m.points) for m in missing)):
             self.pool.skip(replayed)
             self._bar.update(replayed)
 
@@ -90,7 +118,7 @@ class Driver:
 
     def _wait(self) -> None:
         history, left = self.history, self._seconds_left()
-        if left <= 0 and history.finished_until(history.admitted):
+        if left <= 0 and (history.evaluations or self._has_a_prefix()):
             self.engine.halt("max_time")
             self._confirm(early_reserve(self._evaluated, timed=True))
             return
@@ -98,19 +126,27 @@ class Driver:
             outcomes = _outcomes(done)
             if self.recording:
                 self.recording.add(outcomes, done.items)
-            history.record(outcomes)
+            self.engine.record(outcomes)
             self._evaluated += len(outcomes)
             self._bar.update(len(outcomes))
             if outcomes.errors and history.best is None:
                 require_usable_answers(history)
 
+    def _has_a_prefix(self) -> bool:
+        history = self.history
+        return history.finished_until(history.admitted) > history.committed
+
     def _confirm(self, count: int) -> None:
         """After a halt: a noisy search still has to find out what its best is worth."""
         if self.engine.needs_finals:
             self.pool.cancel()
-            dropped = self.engine.begin_finals(count)
+            reason, dropped = self.engine.stopped, self.engine.begin_finals(count)
+            self._fruitless_ask = None
             if self.recording:
                 self.recording.withdraw(dropped)
+                self.recording.note(
+                    "finals", reason=reason, first=self.history.admitted, count=count
+                )
 
     def _review(self) -> None:
         history, watch = self.history, self.watch
@@ -124,7 +160,7 @@ class Driver:
         reached = watch.stop_at is not None and history.best_loss <= sign * watch.stop_at
         if (reached or answer is True or answer is np.True_) and not self.engine.in_finals:
             self.engine.stopped = "stop_at" if reached else "callback"
-            self._confirm(early_reserve(history.committed, timed=False))
+            self._confirm(early_reserve(history.evaluations, timed=False))
 
     def _require_working(self, ending: bool) -> None:
         """After many failures in a row, a point that worked tells an outage from a bad region."""
@@ -138,10 +174,10 @@ class Driver:
             return
         self.engine.stopped, way_on = "failing", "Mend the cause"
         if self.recording:
-            self.recording.finish(self.engine, failing_from=streak.first)
+            self.recording.finish(self.engine, failing_from=min(streak.ids))
             way_on += " and resume: those points will be tried again"
         error = ObjectiveError(
-            f"the last {history.committed - streak.first:,} evaluations failed, and so does a "
+            f"the last {len(streak.ids):,} evaluations failed, and so does a "
             f"point that worked before: {probe.errors[history.best]}. {way_on}"
         )
         error.result = self.engine.result()
@@ -150,16 +186,18 @@ class Driver:
     def _advise(self, workers: int, share: float) -> None:
         self._advised = True
         settings = self.engine.settings
-        if settings.budget - self.history.committed > 2 * workers:
-            wanted = math.ceil(1.5 * settings.populations / share)
+        if settings.budget - self.history.evaluations <= 2 * workers:
+            return
+        if not can_be_asked_any_time(settings.searcher):
             remedy = (
-                f"searcher=Auto(batch={min(workers, 256)}) would widen its steps"
-                if isinstance(settings.searcher, Auto)
-                else f"`populations={wanted}` would fill them, as would a larger population"
+                "its searcher waits for each batch, so it needs larger batches, "
+                f"`populations={math.ceil(1.5 * settings.populations / share)}`, or ask and tell"
             )
-            log.warning(
-                f"evoray: this search keeps {share:.0%} of {workers} workers busy; {remedy}"
-            )
+        elif not self.engine.asynchronous:
+            remedy = "each batch waits for its slowest member; `asynchronous=True` never waits"
+        else:
+            return
+        log.warning(f"evoray: this search keeps {share:.0%} of {workers} workers busy: {remedy}")
 
 
 def evaluate_apart(pool: Pool, jobs: Sequence[tuple[int, np.ndarray]]) -> list[Outcomes]:
@@ -171,7 +209,7 @@ def _outcomes(done: Done) -> Outcomes:
     lost = done.result
     if not isinstance(lost, Lost):
         return lost
-    outcomes = Outcomes.of(done.first, np.zeros((len(done.items), 1)), done.seconds)
+    outcomes = Outcomes(done.first, np.zeros((len(done.items), 1)), done.seconds / len(done.items))
     kept = lost.late.files.get(done.first, {}) if lost.late else lost.salvaged or {}
     outcomes.files = {done.first: kept}
     for evaluation in range(done.first, done.first + len(done.items)):

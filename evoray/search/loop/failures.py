@@ -1,13 +1,12 @@
 """Telling a region where the objective fails from a broken objective, and from an outage."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from evoray.errors import ObjectiveError
 from evoray.search.history import History
-from evoray.search.outcomes import OK, STATUS
 from evoray.search.values import WRONG_COUNT, WRONG_TYPE
 from evoray.spaces import Space
 
@@ -53,31 +52,32 @@ class Streak:
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self.first = self._seen = self._cleared = 0
+        self.ids: list[int] = []
+        self._cleared = 0
         self._familiar: set[str] = set()
 
+    def note(self, counted: Sequence[int]) -> None:
+        """Evaluations, in the order in which they came to count."""
+        errors = self._history.errors
+        for evaluation in counted if errors else ():
+            if evaluation in errors:
+                self.ids.append(evaluation)
+            elif self.ids:
+                self._familiar.update(_kind(errors[failed]) for failed in self.ids)
+                self.ids, self._cleared = [], 0
+
     def is_suspect(self, ending: bool) -> bool:
-        history = self._history
-        if not history.errors or history.best is None:
+        length = len(self.ids)
+        if length < max(SUSPECT_FINAL_STREAK, 2 * self._cleared) or self._history.best is None:
             return False
-        successes = np.flatnonzero(history.table[self._seen : history.committed, STATUS] == OK)
-        if len(successes):
-            latest = self._seen + int(successes[-1])
-            failed = (i for i in range(self.first, latest) if i in history.errors)
-            self._familiar.update(_kind(history.errors[i]) for i in failed)
-            self.first, self._cleared = latest + 1, 0
-        self._seen = history.committed
-        length = history.committed - self.first
-        if length < max(SUSPECT_FINAL_STREAK, 2 * self._cleared):
-            return False
-        if _kind(history.errors[history.committed - 1]) in self._familiar:
+        if _kind(self._history.errors[self.ids[-1]]) in self._familiar:
             return length >= SUSPECT_FAMILIAR_STREAK
         return ending or length >= SUSPECT_STREAK
 
     def clear(self) -> None:
         """The objective still works, so these failures come from their points."""
-        self._cleared = self._seen - self.first
-        self._familiar.add(_kind(self._history.errors[self._seen - 1]))
+        self._cleared = len(self.ids)
+        self._familiar.add(_kind(self._history.errors[self.ids[-1]]))
 
 
 def _kind(reason: str) -> str:

@@ -1,0 +1,89 @@
+"""The ordered loop: populations propose and commit in turn, however their evaluations finish.
+
+So one seed gives one history on any number of workers.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evoray.search.history import History, Ids
+from evoray.search.loop.engine import Batch, Engine
+from evoray.search.loop.population import Population
+from evoray.search.settings import Settings
+
+
+class _Flight(NamedTuple):
+    population: Population | None
+    ids: Ids
+    """For each proposed point, the evaluation that answers it."""
+    stop: int
+
+
+class OrderedEngine(Engine):
+    asynchronous = False
+
+    def __init__(
+        self,
+        settings: Settings,
+        earlier: History | None = None,
+        budgets: Sequence[tuple[int, int]] = (),
+    ) -> None:
+        """`budgets` holds each (first id, budget) under which a replayed search went on."""
+        super().__init__(settings, earlier)
+        self._budgets = deque(budgets)
+        self._flights: deque[_Flight] = deque()
+        self._ready = deque(self.populations)
+        self._lost: list[Population] = []
+        """Populations that wait for the first success, having nothing to learn from."""
+
+    def propose(self, count: int | None = None, workers: int = 1) -> list[Batch]:
+        batches: list[Batch] = []
+        if self._flights and not self._ready:
+            return batches
+        if len(self._unasked_start):
+            batches.append(self._admit(None, self._unasked_start))
+            self._unasked_start = self._start[:0]
+        while self._lost and self.history.best is not None:
+            self._ready.append(self._lost.pop(0).restarted(self._leaders()))
+        while self._ready and self._may_search():
+            while self._budgets and self._budgets[0][0] <= self.history.admitted:
+                self._share = self._share_of(self._budgets.popleft()[1])
+            population = self._ready.popleft()
+            population.state.budget = self._share
+            batches.append(self._admit(population, population.propose()))
+        if not self._flights and not self.stopped:
+            points = self._stand_ins()
+            batches = self._finish() if points is None else [self._admit(None, points)]
+        return [batch for batch in batches if len(batch.points)]
+
+    def _launch(self, population: Population | None, ids: Ids, first: int) -> None:
+        self._flights.append(_Flight(population, ids, self.history.admitted))
+
+    def commit(self) -> Sequence[int] | None:
+        """Hand the oldest batch's losses to its population, if all of them are in."""
+        history = self.history
+        if not self._flights:
+            return None
+        population, ids, stop = self._flights[0]
+        if history.finished_until(stop) < stop:
+            return None
+        self._flights.popleft()
+        counted = range(history.committed, stop)
+        history.commit(stop)
+        if population and history.best is None and stop >= self._patience:
+            self._lost.append(population)
+        elif population and not population.exhausted:
+            population.losses = self._feedback(ids, population.state)
+            self._ready.append(population)
+        return counted
+
+    def halt(self, reason: str) -> None:
+        """The evaluations that have no unfinished one before them are kept."""
+        self.history.commit(self.history.finished_until(self.history.admitted))
+        self._flights.clear()
+        self.stopped = reason
+
+    def begin_finals(self, count: int) -> list[int]:
+        self._flights.clear()
+        return super().begin_finals(count)

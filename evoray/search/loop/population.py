@@ -1,0 +1,128 @@
+"""One searcher's run, checked at every step and started again when it ends or stalls."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoray.cluster.threads import limit_threads
+from evoray.errors import InputError
+from evoray.searchers.parts.adapters import state_of
+from evoray.searchers.protocol import (
+    STALE_BATCHES,
+    PopulationState,
+    Proposals,
+    Searcher,
+    State,
+    Task,
+)
+from evoray.spaces import Space
+
+FRUITLESS_POINTS = 20_000
+"""A population gives up once this many points in a row, over several restarts, were all cached."""
+FRUITLESS_RESTARTS = 3
+
+
+@dataclass(eq=False)
+class Population:
+    """An ordered search calls `propose`, and an asynchronous one `ask` and `tell`."""
+
+    searcher: Searcher
+    space: Space
+    _seed: np.random.SeedSequence
+    state: PopulationState
+    _start: np.ndarray | None
+    losses: np.ndarray | None = None
+    _proposals: Proposals | None = None
+    _asked: State | None = None
+    _stale_batches = 0.0
+    _stale_points = _stale_restarts = 0
+    _generation = _first_id = _next_id = _untold = 0
+
+    @property
+    def exhausted(self) -> bool:
+        return self._stale_restarts > FRUITLESS_RESTARTS and self._stale_points > min(
+            FRUITLESS_POINTS, 30 * self.space.size
+        )
+
+    def restarted(self, start: np.ndarray) -> "Population":
+        return Population(self.searcher, self.space, self._seed, self.state, start)
+
+    def propose(self) -> np.ndarray:
+        """The next batch, clipped to the cube, given the `losses` of the last."""
+        losses, self.losses = self.losses, None
+        # Limited anew each time, since a searcher may have imported another BLAS.
+        with limit_threads(1):
+            if self._proposals is not None and not self._has_stalled():
+                try:
+                    return self._checked(self._proposals.send(losses))  # type: ignore[arg-type]
+                except StopIteration:
+                    pass
+            self._proposals = self.searcher.run(self._new_task())
+            if not hasattr(self._proposals, "send"):
+                raise InputError(f"{self._name}.run must be a generator that yields points")
+            return self._checked(next(self._proposals, None))
+
+    def ask(self, count: int | None) -> np.ndarray:
+        """Up to `count` points, or else a generation; none while the searcher waits."""
+        state = self._asked
+        size = 0 if state is None or self._has_stalled() else state.size
+        if state is None or state.converged or self._has_stalled():
+            state = self._asked = state_of(self.searcher, self._new_task())
+            size, self._next_id, self._untold, self._generation = state.size, 0, 0, 0
+        self._generation = max(size, self._generation)
+        with limit_threads(1):  # Anew, since the searcher may have imported another BLAS.
+            points = state.ask(count or size) if size else ()
+        if self._untold and not len(points):
+            return np.empty((0, self.space.dim))
+        points = self._checked(points if len(points) else None)
+        if len(points) > (count or size):
+            raise InputError(f"{self._name} gave {len(points)} points when asked for {count}")
+        self._first_id, self._next_id = self._next_id, self._next_id + len(points)
+        self._untold += len(points)
+        return points
+
+    @property
+    def latest(self) -> tuple[State, int]:
+        """The state that was last asked, and its id for the first point that it gave."""
+        assert self._asked is not None
+        return self._asked, self._first_id
+
+    def tell(self, state: State, ids: np.ndarray, losses: np.ndarray) -> None:
+        if state is self._asked:
+            self._untold -= len(ids)
+            state.tell(ids, losses)
+
+    def _has_stalled(self) -> bool:
+        # After a fruitless restart, fresh random points are the quickest way to anything new.
+        patience = getattr(self.searcher, "stale_batches", STALE_BATCHES)
+        return self._stale_batches >= (1 if self._stale_restarts > 1 else patience)
+
+    def _new_task(self) -> Task:
+        rng = np.random.default_rng(self._seed.spawn(1)[0])
+        task, self._start = Task(self.space, rng, self.state, self._start), None
+        self._stale_batches = 0
+        self._stale_restarts += 1
+        return task
+
+    def account(self, proposed: int, new: int) -> None:
+        self.state.used += new
+        if new:
+            self._stale_batches = self._stale_points = self._stale_restarts = 0
+        else:
+            self._stale_batches += proposed / max(self._generation, proposed)
+            self._stale_points += proposed
+
+    @property
+    def _name(self) -> str:
+        return type(self.searcher).__name__
+
+    def _checked(self, proposed: object) -> np.ndarray:
+        points = np.asarray(proposed, dtype=float)
+        if points.ndim != 2 or points.shape[1] != self.space.dim or not len(points):
+            got = "nothing" if proposed is None else f"the shape {points.shape}"
+            raise InputError(f"{self._name} must yield (n, {self.space.dim}) points, not {got}")
+        points = points.clip(0.0, 1.0)
+        if math.isnan(np.vdot(points, points)):
+            raise InputError(f"{self._name} proposed a point that holds NaN")
+        return points

@@ -1,0 +1,83 @@
+"""`replay`: a stored search's decisions, made again on one machine and checked."""
+
+import ast
+from typing import Any
+
+import numpy as np
+
+from evoray.cluster.threads import limit_threads
+from evoray.errors import InputError, StorageError
+from evoray.search.loop.engine import Batch, Engine
+from evoray.search.result import Result
+from evoray.search.resume.playback import Diverged, OrderedPlayback, replayed_engine
+from evoray.search.resume.summary import JournalSummary
+from evoray.search.settings import Settings
+from evoray.searchers.protocol import Searcher
+from evoray.searchers.registry import resolve
+from evoray.storage.files import Location
+from evoray.storage.folder import RunFolder
+
+
+def replay(run_dir: Location, searcher: str | Searcher | None = None) -> Result:
+    """Rerun a stored search from its seed, with the journal in place of the objective.
+
+    The searcher is asked and told in the recorded order, and must propose every recorded point.
+    Nothing is evaluated or written. Give `searcher` if it is not built in or an installed plugin.
+    """
+    stored, run = Result.load(run_dir), RunFolder(run_dir)
+    summary = JournalSummary(run.journal, stored.space.dim)
+    if not summary.budgets:
+        raise StorageError(f"{run.location} has nothing to replay yet")
+    names = "seed", "maximize", "populations", "noisy", "constrained"
+    settings = Settings(
+        stored.space,
+        searcher or _searcher_from(stored.searcher),
+        summary.budgets[-1][1],
+        **{name: run.settings[name] for name in names},
+    )
+    settings.start = np.array(run.settings["start"]).reshape(-1, stored.space.dim)
+    settings.space = stored.space
+    try:
+        with limit_threads(1):
+            engine = _played(summary, settings, stored)
+    except Diverged as error:
+        raise StorageError(
+            f"{run.location} does not replay: from evaluation {error.evaluation} on, "
+            f"{settings.searcher!r} proposes other points, as it may under another release or "
+            "processor"
+        ) from None
+    engine.halt(stored.stopped)
+    return engine.result()
+
+
+def _played(summary: JournalSummary, settings: Settings, stored: Result) -> Engine:
+    if summary.asynchronous:
+        return replayed_engine(summary, settings)
+    playback = OrderedPlayback(summary, settings)
+    engine, finals = playback.engine, summary.early_finals
+    while not engine.stopped and engine.history.committed < stored.evaluations:
+        if finals and _reaches(engine, finals["first"]):
+            engine.halt(finals["reason"])
+            engine.begin_finals(finals["count"])
+        for first, points in engine.propose():
+            # Beyond the start of early finals, the ids went to other points.
+            room = finals["first"] - first if finals and not engine.in_finals else len(points)
+            playback.answer(Batch(first, points[: max(room, 0)]))
+        if engine.commit() is None and not (finals and _reaches(engine, finals["first"])):
+            break
+    return engine
+
+
+def _reaches(engine: Engine, evaluation: int) -> bool:
+    history = engine.history
+    return not engine.in_finals and history.finished_until(history.admitted) >= evaluation
+
+
+def _searcher_from(label: str) -> Searcher:
+    """From its repr, whose settings are read as plain values and never run."""
+    try:
+        call: Any = ast.parse(label, mode="eval").body
+        settings = {word.arg: ast.literal_eval(word.value) for word in call.keywords}
+        return resolve(call.func.id, **settings)
+    except (SyntaxError, ValueError, AttributeError, InputError):
+        raise InputError(f"{label} is not an installed searcher; pass it as `searcher=`") from None

@@ -1,0 +1,161 @@
+"""What one pass over a search's journal shows, and the evaluations of each of its epochs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+
+from evoray.search.history import History
+from evoray.search.outcomes import OK
+from evoray.search.resume import records
+from evoray.search.resume.records import Block, Row
+from evoray.storage.journal import Journal
+
+
+class Landmarks:
+    """A few journalled successes: the two extremes, the first, and one from the later half."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, np.void] = {}
+        self._seen = self._marked = 0
+
+    def note(self, rows: np.ndarray) -> None:
+        self._seen += len(rows)
+        self.rows.setdefault("first", rows[0])
+        if self._seen >= 2 * self._marked:
+            self.rows["later"], self._marked = rows[len(rows) // 2], self._seen
+        for name, sign in ("lowest", 1), ("highest", -1):
+            rival = rows[np.lexsort((sign * rows["values"][:, 0], rows["violation"]))[0]]
+            held = self.rows.setdefault(name, rival)
+            ranks = [(row["violation"], sign * row["values"][0]) for row in (rival, held)]
+            if ranks[0] < ranks[1]:
+                self.rows[name] = rival
+
+
+@dataclass
+class JournalSummary:
+    """An epoch is a stretch that replays from one seed, in one order.
+
+    Its ids count on from the evaluations of earlier epochs, which are adopted as they are.
+    """
+
+    journal: Journal
+    dim: int
+    epoch: int = 0
+    first_epoch: int = 0
+    evaluations: int = 0
+    next_id: int = 0
+    last_success: int = -1
+    stop: dict[str, Any] | None = None
+    landmarks: Landmarks = field(default_factory=Landmarks)
+    withdrawn: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """For each epoch, the ids whose outcome was set aside, to be given again."""
+    # These describe the latest epoch.
+    budgets: list[tuple[int, int]] = field(default_factory=list)
+    asynchronous: bool = False
+    asked: int = 0
+    early_finals: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        at_start = 0
+        for header, rows in records.blocks(self.journal, self.dim):
+            match header.get("event"):
+                case None:
+                    self.evaluations += len(rows)
+                    self.next_id = max(self.next_id, int(rows["id"].max()) + 1)
+                    if len(successes := rows[rows["status"] == OK]):
+                        self.last_success = max(self.last_success, int(successes["id"].max()))
+                        self.landmarks.note(successes)
+                case "ask":
+                    self.asked = header["until"]
+                case "finals":
+                    self.early_finals = header
+                case "accepted":
+                    self.landmarks = Landmarks()
+                case "landmark":
+                    self.landmarks.note(rows)
+                case "withdrawn":
+                    self.withdraw(header["ids"])
+                    at_start = min(at_start, self.evaluations)
+                case "start":
+                    self.budgets.append((header["first"], header["budget"]))
+                    self.asynchronous = header.get("asynchronous", False)
+                    self.stop, at_start = None, self.evaluations
+                case "stop":
+                    # A later call that stopped sooner must not hide what earlier ones found.
+                    hides = header["evaluations"] < at_start
+                    self.stop = header | {"evaluations": self.evaluations} if hides else header
+                case "epoch":
+                    self.begin_epoch(header["keep"])
+
+    def withdraw(self, ids: list[int]) -> None:
+        self.withdrawn[self.epoch] += ids
+        self.evaluations -= len(ids)
+
+    def begin_epoch(self, keep: bool) -> None:
+        self.epoch += 1
+        if not keep:
+            self.first_epoch, self.evaluations = self.epoch, 0
+        self.budgets, self.next_id, self.asked = [], self.evaluations, 0
+        self.early_finals = None
+
+    def blocks(self, epoch: int) -> Iterator[Block]:
+        current = 0
+        for block in records.blocks(self.journal, self.dim):
+            if block.header.get("event") == "epoch":
+                current = block.header["number"]
+            elif current > epoch:
+                return
+            elif current == epoch:
+                yield block
+
+    def rows(self, epoch: int) -> Iterator[Row]:
+        """The evaluations of one epoch that stand, in the order in which they finished."""
+        withdrawn = Counter(self.withdrawn[epoch])
+        for block in self.blocks(epoch):
+            ids = [] if "event" in block.header else block.rows["id"].astype(int).tolist()
+            for position, evaluation in enumerate(ids):
+                if withdrawn and withdrawn[evaluation]:
+                    withdrawn[evaluation] -= 1
+                else:
+                    yield Row(evaluation, block, position)
+
+    def adopt(self, history: History, until: int, limit: int | None = None) -> None:
+        """Fill `history` with the epochs before `until`, in id order, closing the gaps."""
+        for epoch in range(self.first_epoch, until):
+            room = None if limit is None else max(limit - history.admitted, 0)
+            _append(history, islice(_sorted(self.rows(epoch), history.admitted), room))
+        history.commit(history.admitted)
+
+    def adopt_with_gaps(self, history: History) -> None:
+        """Fill `history` with every epoch. In the last, each evaluation keeps its id."""
+        self.adopt(history, self.epoch)
+        first, gaps = history.admitted, list[int]()
+        in_order = enumerate(_sorted(self.rows(self.epoch), first), first)
+        for missing, run in groupby(in_order, lambda pair: pair[1].id - pair[0]):
+            gaps += range(history.admitted, history.admitted + missing - len(gaps))
+            history.admit(np.zeros((gaps[-1] + 1 - history.admitted if missing else 0, self.dim)))
+            _append(history, (row for _, row in run))
+        history.leave_open(gaps)
+        if finished := np.setdiff1d(np.arange(first, history.admitted), gaps).tolist():
+            history.close(finished)
+
+
+def _append(history: History, rows: Iterator[Row]) -> None:
+    while some := list(islice(rows, 4096)):
+        for outcomes, points in records.joined(history.admitted, some):
+            history.admit(points)
+            history.record(outcomes)
+
+
+def _sorted(rows: Iterator[Row], next_id: int) -> Iterator[Row]:
+    early: dict[int, Row] = {}
+    for row in rows:
+        early[row.id] = row
+        while next_id in early:
+            yield early.pop(next_id)
+            next_id += 1
+    yield from (early[evaluation] for evaluation in sorted(early))
