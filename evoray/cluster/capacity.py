@@ -25,7 +25,7 @@ class Capacity:
     def __init__(self, needs: Needs) -> None:
         self._needs = needs
         self._slots = 0
-        self._has_fitted = False
+        self._has_fitted, self._is_embedded = False, our_target() == "local"
         self._noted = self._next_check = self._last_fitted = time.monotonic()
         self._watched = self._filled = 0.0
         self._grew, self._bids_until = self._noted, 0.0
@@ -66,7 +66,7 @@ class Capacity:
 
         One is enough to find out. While nodes do come, enough wait to double the cluster.
         """
-        if our_target() == "local":
+        if self._is_embedded:
             return 0
         is_growing = not self._slots or time.monotonic() < self._bids_until
         return max(self._slots, FIRST_BID) if is_growing else 1

@@ -1,6 +1,7 @@
 """Chunks as Ray tasks: keeping workers fed, and telling a lost node from a deadly candidate."""
 
 import math
+import pickle
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -24,6 +25,8 @@ MAX_CRASHES = 3
 MAX_FALSE_STARTS = 20
 MAX_PENDING = 10_000
 POLL_SECONDS = 0.25
+INLINE_BYTES = 64 * 2**10
+"""A parcel this small goes with each quick task, which is a millisecond sooner than the store."""
 
 CRASHES = exceptions.WorkerCrashedError, exceptions.OutOfMemoryError
 NODE_LOSSES = exceptions.NodeDiedError, exceptions.ObjectLostError
@@ -53,6 +56,7 @@ class Dispatcher:
         self._watch_all, self._salvage = bool(timeout or salvage), salvage
         self.capacity = Capacity(needs)
         self._parcel = ray.put(parcel)
+        self._pickled = pickle.dumps(parcel) if parcel.bytes <= INLINE_BYTES else None
         self._plain = worker.run_chunk.options(**needs.ray_options())
         self._watched = worker.run_watched_chunk.options(**needs.ray_options())
         self._tasks: OrderedDict[Any, _Task] = OrderedDict()
@@ -84,7 +88,8 @@ class Dispatcher:
         while backlog.count and len(self._tasks) < window:
             chunk = backlog.take(slots)
             function = self._watched if self._watch_all or chunk.suspect else self._plain
-            handle = function.remote(self._parcel, self._threads, chunk.first, chunk.items)
+            parcel = self._pickled if self._pickled and window < MAX_PENDING else self._parcel
+            handle = function.remote(parcel, self._threads, chunk.first, chunk.items)
             self._tasks[handle] = _Task(chunk)
 
     def _settle(self, handle: Any) -> Done | None:

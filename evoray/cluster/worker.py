@@ -1,6 +1,8 @@
 """What runs on a Ray worker."""
 
 import os
+import pickle
+from functools import lru_cache
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -28,21 +30,24 @@ class Started(NamedTuple):
     """A folder that the worker removes when it has finished, unless a reaper takes it first."""
 
 
-def _unpack(parcel: Parcel) -> Any:
+_loaded = lru_cache(maxsize=2)(pickle.loads)
+
+
+def _unpack(parcel: Parcel | bytes) -> Any:
     placement.inside_task = True
     keep_handlers_from_children()
-    return parcel.unpack()
+    return (_loaded(parcel) if isinstance(parcel, bytes) else parcel).unpack()
 
 
 @ray.remote(max_retries=0)
-def run_chunk(parcel: Parcel, threads: int, first: int, items: Any) -> tuple[Any, float]:
+def run_chunk(parcel: Parcel | bytes, threads: int, first: int, items: Any) -> tuple[Any, float]:
     work = _unpack(parcel)
     with cleanup.marking_programs():
         return run_timed(work, threads, first, items)
 
 
 @ray.remote(max_retries=0)
-def run_watched_chunk(parcel: Parcel, threads: int, first: int, items: Any) -> Iterator[Any]:
+def run_watched_chunk(parcel: Parcel | bytes, threads: int, first: int, items: Any) -> Iterator[Any]:
     """Says where and when the work starts, and then gives its result."""
     work, node = _unpack(parcel), ray.get_runtime_context().get_node_id()
     with temporary_folder("task") as token, cleanup.marking_programs():

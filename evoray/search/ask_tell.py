@@ -102,10 +102,10 @@ class Search:
             raise InputError(f"tell takes ids from ask, each once; not so for {id!r}")
         if not ids:
             return
-        violations = np.broadcast_to(np.maximum(violation, 0.0), len(ids))
-        if violations.any() and not self._settings.constrained:
+        violations = np.maximum(violation, np.zeros(len(ids))).tolist()
+        if any(violations) and not self._settings.constrained:
             raise InputError("a violation needs Search(..., constrained=True)")
-        for outcomes in self._outcomes(ids, values, violations.tolist()):
+        for outcomes in self._outcomes(ids, values, violations):
             self._engine.record(outcomes)
         self._untold.difference_update(ids)
         self._advance()

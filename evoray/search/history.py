@@ -122,12 +122,14 @@ class History:
         self.points.truncate(self.committed)
         return finished
 
+    def has_finished(self, stop: int) -> bool:
+        """Whether every id below `stop` has an outcome."""
+        if self._recorded == self.admitted or stop == self.committed:
+            return True
+        return self.status[stop - 1] != WAITING and self.finished_until(stop) == stop
+
     def finished_until(self, stop: int) -> int:
         """The first id from `committed` on that has no outcome yet, or `stop`."""
-        if self._recorded == self.admitted:
-            return stop
-        if self._recorded == self.committed:
-            return self.committed
         waiting = self.status[self.committed : stop] == WAITING
         return self.committed + int(waiting.argmax()) if waiting.any() else stop
 

@@ -41,7 +41,9 @@ class Auto(AsynchronousSearcher):
         check_count("batch", self.batch, 1, 256)
 
     def start(self, task: Task) -> State:
-        return Portfolio(task, self.batch)
+        portfolio = Portfolio(task, self.batch)
+        is_alone = task.space.unordered.all() and not portfolio.is_modelled
+        return portfolio.breeding() if is_alone else portfolio
 
 
 class Portfolio(Team):
@@ -115,10 +117,8 @@ class Portfolio(Team):
 
             self.model = Bayesian(task, max(self.batch, MODEL_BATCH), self.point)
             yield Turn(self.model, task.budget)
-        if task.space.unordered.all():
-            size = max(int(np.clip(0.8 * task.budget**0.5, 8, 100)), self.batch)
-            while True:
-                yield Turn(GA(size, mutations=0.7).start(self._child()))
+        while task.space.unordered.all():
+            yield Turn(self.breeding())
         if levels.any() and not self.has_subset and task.budget >= AMPLE * task.dim:
             population = self.batch if self.batch > 16 else None
             yield Turn(DE(population).start(self._child(0.8)), 0.8 * task.budget)
@@ -126,6 +126,11 @@ class Portfolio(Team):
             self.point = task.start[0]
             yield look_at(task.start)
         yield from self._restarts()
+
+    def breeding(self) -> State:
+        """For a space of choices and subsets alone."""
+        size = max(int(np.clip(0.8 * self.task.budget**0.5, 8, 100)), self.batch)
+        return GA(size, mutations=0.7).start(self._child())
 
     def _restarts(self) -> Plan:
         """Ever larger CMA-ES runs."""

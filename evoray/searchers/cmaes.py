@@ -85,14 +85,15 @@ def converge(
     while there are several workers.
     """
     rng, unordered = task.rng, Unordered(task)
-    ordered = np.flatnonzero(~task.space.unordered)
-    gaussian = Gaussian(centre[ordered], sigma) if len(ordered) else None
+    ordered = ~task.space.unordered if len(unordered.columns) else slice(None)
+    gaussian = None if unordered.everywhere else Gaussian(centre[ordered], sigma)
     levels = task.space.levels[ordered]
     level_widths = np.where(levels > 0, 1 / np.maximum(levels, 1), 0)
+    integers = np.count_nonzero(levels)
     elite, elite_losses = centre[None], np.array([math.inf])
     bests: list[float] = []
     sound = task.start[0] if len(task.start) else None
-    may_model = modelled and len(ordered) <= MOST_DIM and not task.noisy
+    may_model = modelled and len(levels) <= MOST_DIM and not task.noisy
     model = Quadratic(gaussian) if gaussian and may_model else None
     while True:
         count = max(size, population_for(min(task.workers, width)))
@@ -106,16 +107,16 @@ def converge(
         source = guide or gaussian
         samples = source.sample(rng, count) if source else points[:, :0]
         points[:, ordered] = samples.clip(0, 1)
-        if levels.any():
+        if integers:
             # Without these hops, integers freeze long before the reals have settled.
-            draws = rng.uniform(-1, 1, (count, len(ordered)))
-            hops = np.sign(draws) * level_widths * (np.abs(draws) < 0.2 / np.count_nonzero(levels))
+            draws = rng.uniform(-1, 1, (count, len(levels)))
+            hops = np.sign(draws) * level_widths * (np.abs(draws) < 0.2 / integers)
             points[:, ordered] = np.clip(points[:, ordered] + hops, 0, 1)
         if len(unordered.columns):
             parents, donors = elite[rng.integers(len(elite), size=(2, count))]
             changes = task.dim if elite_losses[0] == math.inf and not len(task.start) else 1
             unordered.vary(points, parents, donors, changes=changes)
-        points, losses, _, [samples] = yield points, samples
+        points, losses, _, [samples], _ = yield points, samples
         if not len(losses):
             continue
         if guide:

@@ -33,7 +33,7 @@ class EP(Generational):
             child_steps = np.minimum(steps * np.exp(change), 0.5)
             children = np.clip(points + child_steps * rng.standard_normal(points.shape), 0, 1)
             unordered.vary(children, points)
-            children, child_losses, _, [child_steps] = yield children, child_steps
+            children, child_losses, _, [child_steps], _ = yield children, child_steps
             losses = np.concatenate([child_losses, losses])
             survivors = self._tournament(rng, losses)
             points = np.concatenate([children, points])[survivors]

@@ -82,6 +82,9 @@ class Pending:
 
     def pop(self, ids: np.ndarray) -> Sequence[np.ndarray]:
         """The points with these rising ids, then each note's rows."""
+        if len(self._asks) == 1 and len(ids) == len(self._asks[0][0]):
+            del self._firsts[0], self._untold[0]
+            return self._asks.pop()
         parts: list[Sequence[np.ndarray]] = []
         while len(ids):
             index = bisect_right(self._firsts, ids[0]) - 1

@@ -55,7 +55,7 @@ class TPE(Generational):
                     unordered.vary(batch, *elite[rng.integers(len(elite), size=(2, self.batch))])
                 inside = (values + rng.random(values.shape)) / np.maximum(choices, 1)
                 batch[:, modelled] = np.where(choices > 0, inside, values)
-                batch, batch_losses, _, [told] = yield batch, np.array(trials)
+                batch, batch_losses, _, [told], _ = yield batch, np.array(trials)
                 own = np.array([getattr(trial, "study", None) is study for trial in told], bool)
                 for trial, loss in zip(told[own], batch_losses[own].tolist(), strict=True):
                     study.tell(trial, loss)

@@ -43,6 +43,7 @@ class Parcel:
         self.key = uuid.uuid4().hex
         parts = [pack_sources(), *pickled]
         self.parts = [np.frombuffer(part, np.uint8) for part in parts]
+        self.bytes = sum(part.nbytes for part in self.parts)
         self.search_path = user_search_path()
         self.environment: driver_environment.DriverEnvironment | None = None
 

@@ -66,7 +66,7 @@ class OrderedEngine(Engine):
         if not self._flights:
             return None
         population, ids, stop = self._flights[0]
-        if history.finished_until(stop) < stop:
+        if not history.has_finished(stop):
             return None
         self._flights.popleft()
         counted = range(history.committed, stop)

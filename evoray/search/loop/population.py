@@ -94,6 +94,8 @@ class Population:
             state.tell(ids, losses)
 
     def _has_stalled(self) -> bool:
+        if not self._stale_batches:
+            return False
         # After a fruitless restart, fresh random points are the quickest way to anything new.
         patience = getattr(self.searcher, "stale_batches", STALE_BATCHES)
         return self._stale_batches >= (1 if self._stale_restarts > 1 else patience)

@@ -23,14 +23,14 @@ def write_event(journal: Journal, event: str, **details: Any) -> None:
 
 
 def write_outcomes(journal: Journal, outcomes: Outcomes, points: np.ndarray, **marks: Any) -> None:
-    singles = np.empty((len(points), len(SINGLES)))
-    singles[:] = outcomes.first, OK, outcomes.seconds, outcomes.finished, 0
-    singles[1:, 0], singles[:, 4] = outcomes.ids[1:], outcomes.violation
-    for evaluation, status in outcomes.statuses.items():
-        singles[evaluation - outcomes.first, 1] = status
-    named = {CONSTRAINT + name: column for name, column in outcomes.constraints.items()}
-    named |= {METRIC + name: column for name, column in outcomes.metrics.items()}
-    parts = [singles, outcomes.values, points, *(column[:, None] for column in named.values())]
+    status, times = outcomes.statuses.get, (outcomes.seconds, outcomes.finished)
+    singles = np.array([(id, status(id, OK), *times, 0) for id in outcomes.ids])
+    singles[:, -1] = outcomes.violation
+    parts, named = [singles, outcomes.values, points], []
+    for prefix, columns in (CONSTRAINT, outcomes.constraints), (METRIC, outcomes.metrics):
+        for name, column in columns.items():
+            parts.append(column[:, None])
+            named.append(prefix + name)
     header = _header(outcomes.worker, outcomes.values.shape[1], points.shape[1], *named)
     if outcomes.errors or outcomes.steps or marks:
         details = {"errors": outcomes.errors, "steps": outcomes.steps}

@@ -1,12 +1,14 @@
 """Generators as states that can be asked and told."""
 
 from abc import abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoray.errors import InputError
+from evoray.searchers.parts.lateness import Lateness
 from evoray.searchers.protocol import (
     AsynchronousSearcher,
     Pending,
@@ -19,7 +21,7 @@ from evoray.searchers.protocol import (
 
 def can_be_asked_any_time(searcher: Searcher) -> bool:
     """A subclass that brings its own generator is taken at its word."""
-    return type(searcher).run is AsynchronousSearcher.run
+    return type(searcher).run in (AsynchronousSearcher.run, Generational.run)
 
 
 def state_of(searcher: Any, task: Task) -> State:
@@ -73,13 +75,15 @@ class Batches(State):
 
 
 class Arrivals(NamedTuple):
-    """Results that have come back. In an ordered search they are the last generation, in order."""
+    """Results that have come back."""
 
     points: np.ndarray
     losses: np.ndarray
     rows: np.ndarray
     """Each point's place in its generation."""
     notes: list[np.ndarray]
+    in_order: bool = False
+    """Whether they are known to be the last generation, whole."""
 
 
 Evolution = Generator[tuple[np.ndarray, ...], Arrivals, Any]
@@ -93,47 +97,56 @@ class Generations(State):
     """
 
     def __init__(self, evolution: Evolution) -> None:
-        self._evolution, self._pending = evolution, Pending()
-        self._points, self._asked = np.empty(0), 0
+        self._evolution, self._pending, self._lateness = evolution, Pending(), Lateness()
+        self._latest: tuple[np.ndarray, ...] = ()
+        self._generation = self._size = self._asked = self._skipped = 0
+        self._is_in_step = True
+        """Until a result is late, generations come back whole and need no keeping track of."""
         self._told: list[tuple[np.ndarray, np.ndarray]] = []
-        self._arrived = 0
+        self._held: Sequence[np.ndarray] = ()
+        """Arrivals that the method has not seen: losses, points, generations, rows and notes."""
 
     @property
     def size(self) -> int:  # type: ignore[override]
-        if self._asked == len(self._points) and not self.converged:
+        if self._asked == self._size and not self.converged:
             try:
-                points, *notes = self._evolution.send(self._arrivals())
+                self._latest = self._evolution.send(self._arrivals() if self._size else None)  # type: ignore[arg-type]
             except StopIteration:
                 self.converged = True
                 return 0
-            self._points, self._asked = self._pending.add(points, np.arange(len(points)), *notes), 0
-        return len(self._points) - self._asked
+            self._size, self._asked = len(self._latest[0]), 0
+        return self._size - self._asked
 
-    def _arrivals(self) -> Any:
-        if not len(self._points):
-            return None
-        if 2 * self._arrived < len(self._points):  # Too few to choose among.
-            ids, losses = np.empty(0, int), np.empty(0)
-        else:
-            ids, losses = self._told[0] if len(self._told) == 1 else _in_order(self._told)
-            self._told, self._arrived = [], 0
-        points, rows, *notes = self._pending.pop(ids)
+    def _arrivals(self) -> Arrivals:
+        (points, *notes), rows = self._latest, np.arange(self._size)
+        told, self._told = self._told, []
+        if self._is_in_step and len(told) == 1 and len(told[0][0]) == self._size:
+            self._skipped += self._size
+            return Arrivals(points, told[0][1], rows, notes, in_order=True)
+        self._is_in_step, generation = False, self._generation
+        self._pending.add(points, np.full(self._size, generation), rows, *notes)
+        self._lateness.note_asked(generation, points)
+        self._generation += 1
+
+        ids, losses = map(np.concatenate, zip(*told or [(rows[:0], np.empty(0))], strict=True))
+        order = ids.argsort()
+        columns = [losses[order], *self._pending.pop(ids[order] - self._skipped)]
+        self._lateness.note_arrived(columns[2], columns[3])
+        parts = [part for part in (self._held, columns) if part and len(part[0])] or [columns]
+        columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+        counted = self._lateness.may_count(columns[2])
+        counted &= 2 * counted.sum() >= self._size  # Else they are too few to choose among.
+        self._held = [column[~counted] for column in columns]
+        losses, points, _, rows, *notes = (column[counted] for column in columns)
         return Arrivals(points, losses, rows, notes)
 
     def ask(self, count: int) -> np.ndarray:
         count = min(count, self.size)
         self._asked += count
-        return self._points[self._asked - count : self._asked]
+        return self._latest[0][self._asked - count : self._asked]
 
     def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
         self._told.append((ids, losses))
-        self._arrived += len(ids)
-
-
-def _in_order(told: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    ids, losses = map(np.concatenate, zip(*told, strict=True))
-    order = ids.argsort()
-    return ids[order], losses[order]
 
 
 class Generational(AsynchronousSearcher):
@@ -144,3 +157,11 @@ class Generational(AsynchronousSearcher):
 
     def start(self, task: Task) -> State:
         return Generations(self.evolve(task))
+
+    def run(self, task: Task) -> Proposals:
+        """In order, all of a generation arrives at once, so nothing needs keeping track of."""
+        evolution, arrived = self.evolve(task), None
+        with suppress(StopIteration):
+            while True:
+                points, *notes = evolution.send(arrived)  # type: ignore[arg-type]
+                arrived = Arrivals(points, (yield points), np.arange(len(points)), notes, True)

@@ -45,7 +45,7 @@ def search_axes(point: np.ndarray, loss: float) -> Evolution:
     batch = np.concatenate([along_axes(point, wall) for wall in walls.T])
     cells, joined, idle = np.arange(dim, 3 * dim), point, 0.0
     for turn in range(MAX_ROUNDS):
-        _, losses, _, [told] = yield batch, cells
+        _, losses, _, [told], _ = yield batch, cells
         heights.T.flat[told[told >= 0]] = losses[told >= 0]
         if np.isinf(heights).any() or idle > PATIENCE:
             return

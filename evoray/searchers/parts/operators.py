@@ -42,6 +42,11 @@ def keep_better(
     points: np.ndarray, losses: np.ndarray, members: np.ndarray, trials: Arrivals
 ) -> None:
     """Replace in place each member whose trial is no worse: ties cross plateaus."""
+    if trials.in_order and len(members) == len(points):
+        better = (trials.losses <= losses).nonzero()[0]
+        points[better] = trials.points.take(better, axis=0)
+        np.minimum(losses, trials.losses, out=losses)
+        return
     better = (trials.losses <= losses[members]).nonzero()[0]
     # Of several trials of one member, the best is written last.
     better = better[trials.losses[better].argsort()[::-1]]

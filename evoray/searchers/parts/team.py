@@ -24,15 +24,12 @@ class Turn:
     stale: float = 0.0
     """How many generations in a row held no new point."""
 
-    @property
-    def is_over(self) -> bool:
+    def ready(self) -> int | None:
+        """How many points it has to give; None once it is over."""
         if self.spent >= self.limit or self.stale >= STALE_BATCHES // 2:
-            return True
-        return not self.size and self.state.converged
-
-    @property
-    def size(self) -> int:
-        return self.state.size if self.running < self.width else 0
+            return None
+        size = self.state.size if self.running < self.width else 0
+        return None if self.state.converged else size
 
 
 def look_at(points: np.ndarray) -> Turn:
@@ -69,49 +66,57 @@ class Team(State):
         """The best so far."""
         self._pending = Pending()
         self._latest: tuple[Turn, int, float] | None = None
-        self._next: Turn | None = None
+        self._next: tuple[Turn, int] | None = None
 
     @property
     def size(self) -> int:  # type: ignore[override]
         if self._latest:
             turn, used, generations = self._latest
-            turn.spent += self.task.used - used
-            turn.stale = turn.stale + generations if self.task.used == used else 0
+            spent = self.task.used - used
+            turn.spent, turn.stale = turn.spent + spent, 0 if spent else turn.stale + generations
         self._latest, self._next = None, self._choose()
-        return self._next.state.size if self._next else 0
+        return self._next[1] if self._next else 0
 
-    def _choose(self) -> Turn | None:
+    def _choose(self) -> tuple[Turn, int] | None:
         for lane in self.lanes:
-            lane.turn = lane.turn or next(lane.plan, None)
-            if lane.turn and lane.turn.is_over:
-                lane.spent += max(lane.turn.spent, 1)
-                lane.turn = None
+            turn = lane.turn = lane.turn or next(lane.plan, None)
+            if turn is None:
+                continue
+            if size := turn.ready():
+                return turn, size
+            if size is None:
+                lane.spent, lane.turn = lane.spent + max(turn.spent, 1), None
                 return self._choose()
-            if lane.turn and lane.turn.size:
-                return lane.turn
         return None
 
     def ask(self, count: int) -> np.ndarray:
-        turn = self._next or (self._next if self.size else None)
-        if turn is None:
+        chosen = self._next or (self._next if self.size else None)
+        if chosen is None:
             return np.empty((0, self.task.dim))
-        generation = turn.state.size
+        turn, generation = chosen
         points = turn.state.ask(count)
-        self._next, self._latest = None, (turn, self.task.used, len(points) / generation)
-        owners = np.empty(len(points), object)
+        count = len(points)
+        self._next, self._latest = None, (turn, self.task.used, count / generation)
+        owners = np.empty(count, object)
         owners.fill(turn)
-        turn.asked, turn.running = turn.asked + len(points), turn.running + len(points)
-        return self._pending.add(points, owners, np.arange(turn.asked - len(points), turn.asked))
+        turn.asked, turn.running = turn.asked + count, turn.running + count
+        return self._pending.add(points, owners, np.arange(turn.asked - count, turn.asked))
 
     def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
         points, owners, own_ids = self._pending.pop(ids)
         turns = dict.fromkeys(owners.tolist())
+        if len(turns) == 1:
+            self._tell(owners[0], points, own_ids, losses)
+            return
         values, violations = self.task.values, self.task.violations
         for turn in turns:
-            rows = owners == turn if len(turns) > 1 else slice(None)
+            rows = owners == turn
             self.task.describe_batch(values[rows], None if violations is None else violations[rows])
-            turn.state.tell(own_ids[rows], losses[rows])
-            turn.running -= len(losses[rows])
-            turn.least = min(turn.least, losses[rows].min())
-        if losses[best := losses.argmin()] < self.loss:
+            self._tell(turn, points[rows], own_ids[rows], losses[rows])
+
+    def _tell(self, turn: Turn, points: np.ndarray, ids: np.ndarray, losses: np.ndarray) -> None:
+        best = losses.argmin()
+        turn.running, turn.least = turn.running - len(ids), min(turn.least, losses[best])
+        if losses[best] < self.loss:
             self.point, self.loss = points[best].copy(), float(losses[best])
+        turn.state.tell(ids, losses)
