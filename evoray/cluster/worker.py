@@ -2,10 +2,10 @@
 
 import os
 import pickle
-from functools import lru_cache
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,7 +47,9 @@ def run_chunk(parcel: Parcel | bytes, threads: int, first: int, items: Any) -> t
 
 
 @ray.remote(max_retries=0)
-def run_watched_chunk(parcel: Parcel | bytes, threads: int, first: int, items: Any) -> Iterator[Any]:
+def run_watched_chunk(
+    parcel: Parcel | bytes, threads: int, first: int, items: Any
+) -> Iterator[Any]:
     """Says where and when the work starts, and then gives its result."""
     work, node = _unpack(parcel), ray.get_runtime_context().get_node_id()
     with temporary_folder("task") as token, cleanup.marking_programs():

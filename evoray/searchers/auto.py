@@ -73,7 +73,7 @@ class Portfolio(Team):
 
     def _descents(self) -> Plan:
         task = self.task
-        if self.is_modelled:
+        if self.is_modelled and task.budget <= MODEL_BUDGET:
             # The more coordinates, the less a look at the whole space tells.
             while task.used < max(int(task.budget / (1 + task.dim / 2)), 1):
                 yield None
@@ -116,7 +116,11 @@ class Portfolio(Team):
             from evoray.searchers.parts.bayesian import Bayesian  # SciPy is slow to import
 
             self.model = Bayesian(task, max(self.batch, MODEL_BATCH), self.point)
-            yield Turn(self.model, task.budget)
+            # Among real numbers, CMA-ES closes in sooner once the model has had a look round.
+            hands_over = task.budget > MODEL_BUDGET and not levels.any()
+            yield Turn(
+                self.model, min(task.budget / 3, MODEL_BUDGET) if hands_over else task.budget
+            )
         while task.space.unordered.all():
             yield Turn(self.breeding())
         if levels.any() and not self.has_subset and task.budget >= AMPLE * task.dim:

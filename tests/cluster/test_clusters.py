@@ -22,8 +22,16 @@ def test_losing_ten_nodes_and_then_the_head_changes_nothing(scenario):
     report = scenario("nodes")
     assert report["equal"]
     assert report["nodes"] == 3 + 10 + 1
-    assert report["before"] > 0
-    assert report["before"] + report["after"] == 6000 + 3  # Three stored points are checked.
+    assert report["asynchronous"] == [6000, 0]
+    assert min(report["before"]) > 0
+    assert sum(report["before"]) + report["after"] == 2 * (6000 + 3)  # Three points are checked.
+
+
+def test_an_asynchronous_search_killed_twenty_times_repeats_only_what_was_in_flight(scenario):
+    report = scenario("kills")
+    # Each resume checks three stored points, and two workers have at most four in flight.
+    assert report.pop("repeats") <= 20 * (3 + 4)
+    assert report == {"evaluations": 400, "points": 400, "kept": True, "epochs": 0, "replays": True}
 
 
 def test_a_search_scales_up_from_zero_workers_and_down_again(scenario):

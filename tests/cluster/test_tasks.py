@@ -215,11 +215,29 @@ def test_a_simulators_files_come_back_from_workers(tmp_path):
     assert (tmp_path / "evaluations/1/stderr.txt").read_text() == "careful\n"
 
 
-def test_a_search_that_cannot_fill_the_cluster_names_the_setting_that_would(monkeypatch, caplog):
-    monkeypatch.setattr(capacity, "JUDGE_AFTER_SECONDS", 0.1)
-    searcher = er.searchers.Random(population=1)
-    er.minimize(lambda x: time.sleep(0.02) or 0, BOX, searcher, 200, 0, cluster="local", max_time=1)
-    assert caplog.text.count("workers busy; `populations=") == 1
+class OneByOne:
+    def run(self, task):
+        while True:
+            yield task.space.sample(task.rng, 1)
+
+
+@pytest.mark.parametrize(
+    ("searcher", "seed", "remedy"),
+    [
+        (er.searchers.Random(population=1), 0, "`asynchronous=True` never waits"),
+        (OneByOne(), None, "`populations="),
+        (er.searchers.Random(population=1), None, ""),
+    ],
+    ids=["ordered", "generator", "asynchronous"],
+)
+def test_a_search_that_cannot_fill_the_cluster_says_what_would(
+    monkeypatch, caplog, searcher, seed, remedy
+):
+    monkeypatch.setattr(capacity, "JUDGE_AFTER_SECONDS", 0.3)
+    options = {"cluster": "local", "max_time": 1}
+    er.minimize(lambda x: time.sleep(0.02) or 0, BOX, searcher, 200, seed, **options)
+    assert caplog.text.count("workers busy") == bool(remedy)
+    assert remedy in caplog.text
 
 
 def test_a_slight_overrun_ends_and_kills_nothing_else(tmp_path):

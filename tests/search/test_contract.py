@@ -48,3 +48,31 @@ class Faulty:
 def test_each_kind_of_fault_is_named(fault, said):
     with pytest.raises(AssertionError, match=said):
         er.check_searcher(Faulty(fault))
+
+
+class Impatient(er.searchers.State):
+    size = 5
+
+    def __init__(self, task, fault):
+        self.task, self.fault, self.told = task, fault, 0
+
+    def ask(self, count):
+        return self.task.rng.random((self.size if self.fault == "count" else count, self.task.dim))
+
+    def tell(self, ids, losses):
+        assert self.fault != "order" or ids[0] == self.told
+        self.told += len(ids)
+
+
+@dataclass(frozen=True)
+class Asked(er.searchers.AsynchronousSearcher):
+    fault: str
+
+    def start(self, task):
+        return Impatient(task, self.fault)
+
+
+@pytest.mark.parametrize(("fault", "said"), [("count", "when asked for"), ("order", "Assertion")])
+def test_a_fault_that_shows_only_out_of_order_is_named(fault, said):
+    with pytest.raises(AssertionError, match=f"When asynchronous: .*{said}"):
+        er.check_searcher(Asked(fault))

@@ -12,7 +12,9 @@ from evoray.searchers import CMAES, DE, DMO, EP, GA, NSGA2, PSO, TPE, Auto, Rand
 from evoray.searchers.dmo import sleeping_mound
 from evoray.searchers.parts.covariance import Gaussian
 from evoray.searchers.parts.gaussian_process import GaussianProcess
+from evoray.searchers.parts.lateness import Lateness
 from evoray.searchers.parts.operators import fittest
+from evoray.searchers.parts.quadratic import Quadratic, lowest
 from evoray.searchers.protocol import PopulationState, Task
 from evoray.spaces.mixed import as_space
 
@@ -149,3 +151,52 @@ def test_the_smallest_settings_work(searcher):
 def test_a_bad_setting_is_named(kind, name, value):
     with pytest.raises(er.InputError, match=name):
         kind(**{name: value})
+
+
+@given(st.lists(st.integers(0, 6), min_size=1), st.randoms(use_true_random=True))
+def test_pending_gives_back_each_row_whatever_the_order(sizes, random):
+    pending, untold, asked = er.searchers.Pending(), set(), 0
+    for size in sizes:
+        ids = np.arange(asked, asked + size)
+        pending.add(np.c_[ids, -ids], 10 * ids)
+        untold, asked = untold | {*ids.tolist()}, asked + size
+        told = np.array(sorted(random.sample(sorted(untold), random.randint(0, len(untold)))), int)
+        points, notes = pending.pop(told)
+        assert (points.tolist(), notes.tolist()) == (np.c_[told, -told].tolist(), [*10 * told])
+        untold -= {*told.tolist()}
+
+
+def test_the_quadratic_model_finds_the_bottom_of_a_slanted_bowl():
+    rng = np.random.default_rng(0)
+    root, gaussian = rng.standard_normal((4, 4)), Gaussian(np.full(4, 0.5), 0.1)
+    model, points = Quadratic(gaussian), rng.random((40, 4))
+    model.observe(points, (((points - 0.42) @ root) ** 2).sum(axis=1))
+    assert model.sample(rng, 6)[0] == pytest.approx([0.42] * 4, abs=1e-4)
+
+
+@pytest.mark.parametrize("curvatures", [[1, 3], [-2, 1], [0, 0]])
+def test_the_lowest_point_within_a_radius_matches_a_grid(curvatures):
+    gradient, hessian = np.array([4.0, -1]), np.diag(curvatures).astype(float)
+    grid = np.random.default_rng(0).uniform(-2, 2, (20_000, 2))
+    points = np.vstack([lowest(gradient, hessian, 2), grid[np.hypot(*grid.T) <= 2]])
+    heights = points @ gradient + (points**2) @ np.array(curvatures) / 2
+    assert np.hypot(*points[0]) <= 2.01
+    assert heights[0] <= 0.7 * heights[1:].min()
+
+
+def test_lateness_is_a_bias_only_if_it_goes_with_the_point():
+    rng = np.random.default_rng(0)
+
+    def is_held(late):
+        lateness, points = Lateness(), rng.random((40, 3))
+        lateness.note_asked(0, points)
+        rows = np.flatnonzero(~late(points))
+        lateness.note_arrived(np.zeros(len(rows), int), rows)
+        return not lateness.may_count(np.zeros(1, int))[0]
+
+    def share(late):
+        return np.mean([is_held(late) for _ in range(100)])
+
+    assert share(lambda points: rng.random(len(points)) < 0.5) < 0.1
+    assert share(lambda points: points[:, 0] > 0.5) > 0.9
+    assert share(lambda points: np.linalg.norm(points - 0.5, axis=1) < 0.5) > 0.9

@@ -80,8 +80,6 @@ class Driver:
 
     def _take_over(self, engine: AsynchronousEngine) -> None:
         """Go on with what a replayed search had in flight."""
-        engine.commit()
-        engine.stopped = None
         self.pool.skip(self.history.evaluations)
         self._bar.update(self.history.evaluations)
         for batch in engine.unfinished():

@@ -73,6 +73,7 @@ def replayed_engine(summary: JournalSummary, settings: Settings) -> Asynchronous
         engine.commit()
         match header["event"]:
             case "start":
+                engine.stopped = None
                 engine.set_budget(header["budget"])
             case "ask":
                 first = engine.history.admitted

@@ -8,6 +8,7 @@ from evoray.searchers.parts.unordered import Unordered
 from evoray.searchers.protocol import State, Task
 
 CANDIDATES = 300
+FEW_WORKERS, STRETCH = 4, 3.0
 FEWEST_POINTS, MOST_POINTS = 4, 400
 
 
@@ -20,6 +21,7 @@ class Bayesian(State):
         self._model = GaussianProcess(task.space.unordered)
         self._unordered = Unordered(task)
         self._tuned_at = self._asked = 0
+        self._daring = 1.0
         self._design = self._first_points(centre)
         self._running: dict[int, np.ndarray] = {}
 
@@ -62,6 +64,9 @@ class Bayesian(State):
         targets = _warp(self.losses)
         if len(targets) < min(self._asked, FEWEST_POINTS) or not targets.any():
             return self.task.space.sample(rng, batch)
+        # Many workers would crowd round one optimum, so some of them trust the model less.
+        crowd = self.task.workers / FEW_WORKERS
+        self._daring = crowd ** rng.random() if crowd > 1 else 1
         tune = len(targets) >= 1.2 * self._tuned_at
         self._tuned_at = len(targets) if tune else self._tuned_at
         cells = self._cells(self.points)
@@ -77,7 +82,7 @@ class Bayesian(State):
             beliefs = model.predict(running)[0]
             cells, best = np.concatenate([cells, running]), min(best, beliefs.min())
             model.fit(cells, np.concatenate([targets, beliefs]), tune=False)
-        pool = np.concatenate([self.task.space.sample(rng, count), self._near(leaders, count)])
+        pool = np.concatenate([self._far(count), self._near(leaders, count)])
         gains = self._gain(best, *model.predict(self._cells(pool))[:2])
         pool = pool[np.argsort(-gains)[:count]]
         pool = np.concatenate([pool, self._near(pool[:10], count)])
@@ -118,7 +123,15 @@ class Bayesian(State):
 
     def _gain(self, best: float, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
         roughness = 0 if self.task.noisy else self._model.noise
-        return _expected_gain(best, means, variances + roughness)
+        return _expected_gain(best, means, self._daring * variances + roughness)
+
+    def _far(self, count: int) -> np.ndarray:
+        """Random points; when daring, stretched onto the walls, which chance seldom reaches."""
+        points = self.task.space.sample(self.task.rng, count)
+        if self._daring == 1:
+            return points
+        stretched = 0.5 + (points - 0.5) * self.task.rng.uniform(1, STRETCH, (count, 1))
+        return np.where(self.task.space.unordered, points, stretched.clip(0, 1))
 
     def _near(self, centres: np.ndarray, count: int) -> np.ndarray:
         rng = self.task.rng

@@ -178,3 +178,11 @@ def test_each_mistake_has_its_own_line(cli, monkeypatch):
     monkeypatch.delenv("RAY_AUTH_TOKEN")
     assert "needs a token" in refusal("jobs", "list", ADDRESS)
     assert "cannot reach" in refusal("jobs", "list", "127.0.0.1:8264")
+
+
+def test_a_search_without_a_seed_is_asynchronous(cli):
+    assert (
+        cli("submit", ADDRESS, "--wait", "--", *SEARCH[:4], "--budget", 30, "--out", "r").status
+        == 0
+    )
+    assert (er.replay("r").evaluations, er.load_run("r").asynchronous) == (30, True)

@@ -63,8 +63,7 @@ counts = [workers()]
 result = er.minimize(
     objective,
     er.Box([0, 0], 1),
-    "pso",
-    1000,
+    budget=1000,
     cluster="127.0.0.1:6379",
     callback=lambda result: result.timings["worker"].nunique() == 2,
 )

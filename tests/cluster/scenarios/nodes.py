@@ -1,4 +1,7 @@
-"""Three nodes; ten times one is killed and another added; then the head dies too."""
+"""Three nodes; ten times one is killed and another added; then the head dies too.
+
+An ordered search and an asynchronous one share them.
+"""
 
 import json
 import os
@@ -23,7 +26,8 @@ class Objective:
         return work(x)
 
 result = er.minimize(lambda x: Objective()(x), er.Box([-5] * 4, 5), "pso", 6000, seed=0,
-                     populations=2, cluster=sys.argv[2], run_dir="run")
+                     populations=2, cluster=sys.argv[2], run_dir=sys.argv[3],
+                     asynchronous=sys.argv[3] == "asynchronous", resources={"CPU": 0.5})
 """
 BESIDE = """
 import os, time, ray
@@ -35,6 +39,7 @@ def work(x):
         log.write(ray.get_runtime_context().get_node_id() + "\\n")
     return float(((x - 1) ** 2).sum())
 """
+ORDERS = "ordered", "asynchronous"
 NODE = {"num_cpus": 1, "object_store_memory": 80 * 2**20}
 slow, log = Path("slow").resolve(), Path("nodes").resolve()
 
@@ -46,13 +51,14 @@ def start_cluster():
     return cluster
 
 
-def start_driver(cluster):
-    return subprocess.Popen([sys.executable, "driver.py", "library", cluster.address])
+def start_drivers(cluster):
+    command = [sys.executable, "driver.py", "library", cluster.address]
+    return [subprocess.Popen([*command, order]) for order in ORDERS]
 
 
-def wait_until_used(node, driver):
+def wait_until_used(node, drivers):
     while node.node_id not in log.read_text():
-        assert driver.poll() is None, "the search ended early"
+        assert all(driver.poll() is None for driver in drivers), "the search ended early"
         time.sleep(0.05)
 
 
@@ -75,29 +81,31 @@ os.environ.update(SLOW=str(slow), NODES=str(log))
 
 cluster = start_cluster()
 workers = [cluster.add_node(**NODE) for _ in range(2)]
-driver = start_driver(cluster)
+drivers = start_drivers(cluster)
 for node in cluster.head_node, *workers:
-    wait_until_used(node, driver)
+    wait_until_used(node, drivers)
 for turn in range(10):
     kill(cluster, workers.pop(0), gently=turn % 3 == 2)
     workers.append(cluster.add_node(wait=False, **NODE))
-    wait_until_used(workers[-1], driver)
+    wait_until_used(workers[-1], drivers)
 
 kill(cluster, cluster.head_node, gently=False)
-driver.kill()
-driver.wait()
+for driver in drivers:
+    driver.kill()
+    driver.wait()
 for node in workers:
     kill(cluster, node, gently=False)
-before = er.load_run("run").evaluations
+before = [er.load_run(order).evaluations for order in ORDERS]
 slow.unlink()
 calls_before = len(log.read_text().split())
-assert start_driver(start_cluster()).wait() == 0
+assert [driver.wait() for driver in start_drivers(start_cluster())] == [0, 0]
 
 inline = er.minimize(
     lambda x: float(((x - 1) ** 2).sum()), er.Box([-5] * 4, 5), "pso", 6000, 0, populations=2
 )
 report = {
-    "equal": er.load_run("run").history.equals(inline.history),
+    "equal": er.load_run("ordered").history.equals(inline.history),
+    "asynchronous": [(run := er.replay("asynchronous")).evaluations, run.failures],
     "nodes": len(set(log.read_text().split())),
     "before": before,
     "after": len(log.read_text().split()) - calls_before,
