@@ -24,9 +24,10 @@ def busy(seconds, x):
     return float(x @ x)
 
 
-def search(seconds, count):
+def search(seconds, count, asynchronous=False):
     searcher = er.searchers.PSO(population=POPULATION)
-    er.minimize(partial(busy, seconds), BOX, searcher, count, seed=0, cluster="local")
+    options = {"cluster": "local", "asynchronous": asynchronous}
+    er.minimize(partial(busy, seconds), BOX, searcher, count, seed=0, **options)
 
 
 def task_a_candidate(seconds, count):
@@ -69,14 +70,16 @@ def main():
     search(0.001, 500)
     task_a_candidate(0.001, 200)
     for seconds, count, repeats in (
-        (1e-4, 10_000, 2),
-        (1e-3, 3000, 2),
+        (1e-4, 50_000, 2),
+        (1e-3, 10_000, 2),
         (0.01, 400, 1),
         (0.1, 100, 1),
     ):
         ideal = seconds * count / workers
         row = {"One evaluation": f"{seconds * 1000:g} ms"}
-        row["evoray"] = f"{ideal / best_time(partial(search, seconds, count), repeats):.2f}"
+        for name, asynchronous in ("Asynchronous", True), ("Ordered", False):
+            spent = best_time(partial(search, seconds, count, asynchronous), repeats)
+            row[name] = f"{ideal / spent:.2f}"
         sample = min(count, 1000)
         spent = best_time(partial(task_a_candidate, seconds, sample), repeats)
         row["A task a candidate"] = f"{seconds * sample / workers / spent:.2f}"
@@ -87,9 +90,10 @@ def main():
         )
     publish(
         "Dispatch on Ray",
-        f"""Efficiency is ideal time over wall time, for an objective that keeps a core busy, in
-batches of {POPULATION} on a running embedded Ray. Ray Tune runs {TUNE_TRIALS} trials with reused
-actors and Optuna's cheapest sampler, its start-up left out.""",
+        f"""Efficiency is ideal time over wall time, for an objective that keeps a core busy,
+searched by `pso` with a population of {POPULATION} on a running embedded Ray, for 2 to 5 s. Ray
+Tune runs {TUNE_TRIALS} trials with reused actors and Optuna's cheapest sampler, its start-up
+left out.""",
         rows,
     )
 

@@ -1,9 +1,7 @@
 """Uneven evaluation times, many workers, and the most tasks that one driver can feed."""
 
-import heapq
 import math
 import time
-from collections import deque
 from functools import partial
 
 import numpy as np
@@ -15,39 +13,23 @@ from evoray.cluster.placement import local_cores
 from evoray.cluster.pool import Pool
 
 BOX = er.Box([-5.0] * 10, 5.0)
-SEARCHER = er.searchers.PSO(population=40)
-WORKERS = 16
-
-
-def duration(seed):
-    return np.random.default_rng(seed).lognormal(math.log(0.15), 0.8)
+WORKERS, BUDGET, MEAN_SECONDS, SPREAD = 16, 1200, 0.6, 0.8
 
 
 def uneven(x, seed):
-    time.sleep(duration(seed))
-    return x @ x
+    time.sleep(MEAN_SECONDS * np.random.default_rng(seed).lognormal(-(SPREAD**2) / 2, SPREAD))
+    return np.abs(x - 1).max()
 
 
-def measured_efficiency(populations, budget):
-    options = {"populations": populations, "resources": {"CPU": local_cores() / WORKERS}}
-    started = time.perf_counter()
-    result = er.minimize(uneven, BOX, SEARCHER, budget, seed=0, cluster="local", **options)
-    return result.timings["seconds"].sum() / WORKERS / (time.perf_counter() - started)
-
-
-def simulated_efficiency(workers, populations, budget):
-    """The real ask/tell loop against a clock that is only counted."""
-    search = er.Search(BOX, SEARCHER, budget, seed=0, populations=populations)
-    durations = np.random.default_rng(0).lognormal(math.log(0.15), 0.8, budget)
-    queued, running, now = deque(), [], 0.0
-    while not search.done:
-        queued.extend(search.ask())
-        while queued and len(running) < workers:
-            id, x = queued.popleft()
-            heapq.heappush(running, (now + durations[id], id, x @ x))
-        now, id, value = heapq.heappop(running)
-        search.tell(id, value)
-    return durations.sum() / workers / now
+def busy_share(budget, **options):
+    started, resources = time.perf_counter(), {"CPU": local_cores() / WORKERS}
+    result = er.minimize(uneven, BOX, budget=budget, seed=0, resources=resources, **options)
+    seconds = time.perf_counter() - started
+    return {
+        "Budget": f"{budget:,}",
+        "Busy": f"{result.timings['seconds'].sum() / WORKERS / seconds:.2f}",
+        "Seconds": f"{seconds:.0f}",
+    }
 
 
 def dispatch_empty_tasks(count):
@@ -63,23 +45,26 @@ def main():
     cpu = time.process_time()
     rate = 5000 / best_time(partial(dispatch_empty_tasks, 5000), 1)
     cpu_rate = 5000 / (time.process_time() - cpu)
-    simulated = [(1000, k, simulated_efficiency(1000, k, 400_000)) for k in (25, 250, 500)]
-    measured_efficiency(4, 300)  # Starts the workers.
-    measured = [(WORKERS, k, measured_efficiency(k, n)) for k, n in ((1, 400), (4, 1600))]
+    busy_share(100, asynchronous=True, searcher="random")  # Starts the workers.
+    rows = [
+        {"Search": "Asynchronous", **busy_share(BUDGET, asynchronous=True)},
+        {
+            "Search": "Asynchronous, with a Gaussian process",
+            **busy_share(BUDGET // 4, asynchronous=True),
+        },
+        {"Search": "Ordered", **busy_share(BUDGET // 3)},
+    ]
     publish(
         "Filling a cluster",
-        f"""Evaluations sleep for a log-normal time (median 0.15 s, sigma 0.8), and `pso` proposes
-batches of 40. Efficiency is the share of worker time spent evaluating, from the call to its return.
-The {WORKERS} workers are real Ray workers with a fraction of a CPU each; the 1,000 are simulated,
-around the real ask/tell loop, over 400,000 evaluations.
+        f"""The default searcher on {WORKERS} running Ray workers with a fraction of a CPU each.
+Evaluations sleep for a log-normal time (mean {MEAN_SECONDS} s, sigma {SPREAD}). Busy is the
+share of worker time spent evaluating, from the call to its return, so it includes the wait for
+the last evaluations, which weighs more in a short search.
 
-The driver's ceiling is measured with empty tasks, on cores that it shares with its workers. A task
-holds one slow evaluation or about {CHUNK_SECONDS} s of quick ones, so one search can feed the
-ceiling times the length of a task.""",
-        [
-            {"Workers": f"{workers:,}", "`populations`": k, "Efficiency": f"{efficiency:.2f}"}
-            for workers, k, efficiency in measured + simulated
-        ],
+The driver's ceiling is measured with empty tasks, on cores that it shares with its workers. A
+task holds one slow evaluation or about {CHUNK_SECONDS} s of quick ones, so one search can feed
+the ceiling times the length of a task.""",
+        rows,
         [
             {
                 "Tasks a second": f"{rate:,.0f}",

@@ -57,8 +57,11 @@ class Dispatcher:
         self.capacity = Capacity(needs)
         self._parcel = ray.put(parcel)
         self._pickled = pickle.dumps(parcel) if parcel.bytes <= INLINE_BYTES else None
-        self._plain = worker.run_chunk.options(**needs.ray_options())
-        self._watched = worker.run_watched_chunk.options(**needs.ray_options())
+        job = ray.get_runtime_context().get_job_id()
+        self._plain, self._watched = (
+            worker.as_task(function, job).options(**needs.ray_options())
+            for function in (worker.run_chunk, worker.run_watched_chunk)
+        )
         self._tasks: OrderedDict[Any, _Task] = OrderedDict()
         self._began = self._looked_at_all = time.monotonic()
 

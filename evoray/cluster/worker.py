@@ -5,8 +5,9 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import psutil
@@ -39,14 +40,12 @@ def _unpack(parcel: Parcel | bytes) -> Any:
     return (_loaded(parcel) if isinstance(parcel, bytes) else parcel).unpack()
 
 
-@ray.remote(max_retries=0)
 def run_chunk(parcel: Parcel | bytes, threads: int, first: int, items: Any) -> tuple[Any, float]:
     work = _unpack(parcel)
     with cleanup.marking_programs():
         return run_timed(work, threads, first, items)
 
 
-@ray.remote(max_retries=0)
 def run_watched_chunk(
     parcel: Parcel | bytes, threads: int, first: int, items: Any
 ) -> Iterator[Any]:
@@ -59,6 +58,18 @@ def run_watched_chunk(
         finally:
             _give_up(Path(token))
     yield answer
+
+
+@cache
+def as_task(function: Callable[..., Any], job: str) -> Any:
+    """Under a name that only this job uses.
+
+    Ray 2.61 goes on counting a killed driver's tasks as running, and then starts other tasks of
+    that name only seconds apart.
+    """
+    twin = FunctionType(function.__code__, function.__globals__, f"{function.__name__}_{job}")
+    twin.__qualname__ = twin.__name__
+    return ray.remote(max_retries=0)(twin)
 
 
 def _give_up(token: Path) -> None:

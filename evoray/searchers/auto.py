@@ -11,8 +11,9 @@ from evoray.errors import check_count
 from evoray.searchers.cmaes import CMAES, converge, grown, random_centre, usual_population
 from evoray.searchers.de import DE
 from evoray.searchers.ga import GA
-from evoray.searchers.parts.adapters import Batches, Generations
+from evoray.searchers.parts.batches import Batches
 from evoray.searchers.parts.coordinate_search import is_additive, search_axes
+from evoray.searchers.parts.generations import Generations
 from evoray.searchers.parts.quasi_newton import QuasiNewton
 from evoray.searchers.parts.team import Lane, Plan, Team, Turn, look_at
 from evoray.searchers.parts.unordered import MAX_CHOICES

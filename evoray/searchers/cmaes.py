@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoray.errors import check_between, check_count
-from evoray.searchers.parts.adapters import Evolution, Generations
 from evoray.searchers.parts.covariance import Gaussian
+from evoray.searchers.parts.generations import Evolution, Generations
 from evoray.searchers.parts.operators import fittest
 from evoray.searchers.parts.quadratic import MOST_DIM, Quadratic
 from evoray.searchers.parts.team import Lane, Plan, Team, Turn, look_at

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoray.errors import check_between, check_count
-from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.generations import Evolution, Generational
 from evoray.searchers.parts.operators import blocks, founders, has_collapsed, keep_better
 from evoray.searchers.parts.unordered import Unordered
 from evoray.searchers.protocol import MAX_POPULATION, Task

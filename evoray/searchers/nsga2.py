@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from evoray.errors import check_between, check_count
-from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.generations import Evolution, Generational
 from evoray.searchers.parts.unordered import Unordered
 from evoray.searchers.protocol import Task
 

@@ -170,7 +170,7 @@ class Task:
         """How many points are evaluated at once, as of now; always 1 in an ordered search."""
         return self._state.workers
 
-    def describe_batch(self, values: np.ndarray, violations: np.ndarray | None) -> None:
+    def describe_batch(self, values: np.ndarray, violations: np.ndarray | None = None) -> None:
         """Set `values` and `violations`, before passing on other losses than the last told."""
         self._state.values, self._state.violations = values, violations
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evoray.errors import check_count
-from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.generations import Evolution, Generational
 from evoray.searchers.protocol import MAX_POPULATION, Task
 
 

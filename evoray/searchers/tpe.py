@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evoray.errors import check_count
-from evoray.searchers.parts.adapters import Evolution, Generational
+from evoray.searchers.parts.generations import Evolution, Generational
 from evoray.searchers.parts.operators import fittest, founders
 from evoray.searchers.parts.unordered import MAX_CHOICES, Unordered
 from evoray.searchers.protocol import MAX_POPULATION, Task

@@ -19,7 +19,7 @@ from evoray.search.outcomes import CRASHED, TIMEOUT, Outcomes
 from evoray.search.result import Result
 from evoray.search.resume.recording import Recording
 from evoray.search.workdirs import with_error_output
-from evoray.searchers.parts.adapters import can_be_asked_any_time
+from evoray.searchers.parts.batches import can_be_asked_any_time
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError
-from evoray.searchers.parts.adapters import state_of
+from evoray.searchers.parts.batches import state_of
 from evoray.searchers.protocol import (
     STALE_BATCHES,
     PopulationState,

@@ -60,8 +60,8 @@ class Block(NamedTuple):
     def outcomes(self, first: int, positions: Sequence[int]) -> tuple[Outcomes, np.ndarray]:
         """Some rows, under the ids that count up from `first`, and their points."""
         rows = self.rows[positions]
-        fields = (rows[name] for name in ("values", "seconds", "finished", "violation"))
-        outcomes = Outcomes(first, *fields, worker=self.header["worker"])  # type: ignore[misc,arg-type]
+        outcomes = Outcomes(first, rows["values"], rows["seconds"], rows["finished"])
+        outcomes.violation, outcomes.worker = rows["violation"], self.header["worker"]
         for name in list(self.header["fields"])[len(SINGLES) + 2 :]:
             named = outcomes.metrics if name.startswith(METRIC) else outcomes.constraints
             named[name.partition(":")[2]] = rows[name]

@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from evoray.searchers.parts.adapters import Arrivals
+from evoray.searchers.parts.generations import Arrivals
 from evoray.searchers.protocol import Task
 
 BLOCK = 16_384

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoray.searchers.parts.adapters import Evolution, Generations
+from evoray.searchers.parts.generations import Evolution, Generations
 from evoray.searchers.protocol import STALE_BATCHES, Pending, State, Task
 
 

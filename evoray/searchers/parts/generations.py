@@ -1,4 +1,4 @@
-"""Generators as states that can be asked and told."""
+"""Population methods, written as generations, that can be asked and told at any time."""
 
 from abc import abstractmethod
 from collections.abc import Generator, Sequence
@@ -7,71 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoray.errors import InputError
 from evoray.searchers.parts.lateness import Lateness
 from evoray.searchers.protocol import (
     AsynchronousSearcher,
     Pending,
     Proposals,
-    Searcher,
     State,
     Task,
 )
-
-
-def can_be_asked_any_time(searcher: Searcher) -> bool:
-    """A subclass that brings its own generator is taken at its word."""
-    return type(searcher).run in (AsynchronousSearcher.run, Generational.run)
-
-
-def state_of(searcher: Any, task: Task) -> State:
-    if can_be_asked_any_time(searcher):
-        return searcher.start(task)
-    proposals = searcher.run(task)
-    if not hasattr(proposals, "send"):
-        raise InputError(f"{type(searcher).__name__}.run must be a generator that yields points")
-    return Batches(task, proposals)
-
-
-class Batches(State):
-    """A generator that needs each batch whole. It has no points to give while it waits."""
-
-    def __init__(self, task: Task, proposals: Proposals) -> None:
-        self._task, self._proposals = task, proposals
-        self._points = np.empty((0, task.dim))
-        self._asked = self._missing = 0
-        self._told: list[tuple[Any, ...]] = []
-        self.returned: Any = None
-
-    @property
-    def size(self) -> int:  # type: ignore[override]
-        if not (self._missing or self.converged):
-            self._resume()
-        return len(self._points) - self._asked
-
-    def _resume(self) -> None:
-        told, self._told, losses = self._told, [], None
-        if len(told) == 1:
-            _, losses, values, violations = told[0]
-        elif told:
-            ids, *parts = (None if p[0] is None else np.concatenate(p) for p in zip(*told))  # noqa: B905
-            losses, values, violations = (None if p is None else p[np.argsort(ids)] for p in parts)  # type: ignore[arg-type]
-        if told:
-            self._task.describe_batch(values, violations)
-        try:
-            self._points = np.asarray(self._proposals.send(losses))  # type: ignore[arg-type]
-            self._asked, self._missing = 0, len(self._points)
-        except StopIteration as stop:
-            self.converged, self.returned = True, stop.value
-
-    def ask(self, count: int) -> np.ndarray:
-        count = min(count, self.size)
-        self._asked += count
-        return self._points[self._asked - count : self._asked]
-
-    def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
-        self._told.append((ids, losses, self._task.values, self._task.violations))
-        self._missing -= len(ids)
 
 
 class Arrivals(NamedTuple):
@@ -110,7 +53,8 @@ class Generations(State):
     def size(self) -> int:  # type: ignore[override]
         if self._asked == self._size and not self.converged:
             try:
-                self._latest = self._evolution.send(self._arrivals() if self._size else None)  # type: ignore[arg-type]
+                evolution = self._evolution
+                self._latest = evolution.send(self._arrivals()) if self._size else next(evolution)
             except StopIteration:
                 self.converged = True
                 return 0
@@ -123,12 +67,15 @@ class Generations(State):
         if self._is_in_step and len(told) == 1 and len(told[0][0]) == self._size:
             self._skipped += self._size
             return Arrivals(points, told[0][1], rows, notes, in_order=True)
-        self._is_in_step, generation = False, self._generation
-        self._pending.add(points, np.full(self._size, generation), rows, *notes)
-        self._lateness.note_asked(generation, points)
+        self._is_in_step = False
+        self._pending.add(points, np.full(self._size, self._generation), rows, *notes)
+        self._lateness.note_asked(self._generation, points)
         self._generation += 1
+        return self._fair_sample(told or [(rows[:0], np.empty(0))])
 
-        ids, losses = map(np.concatenate, zip(*told or [(rows[:0], np.empty(0))], strict=True))
+    def _fair_sample(self, told: list[tuple[np.ndarray, np.ndarray]]) -> Arrivals:
+        """Of what is told and held, the arrivals to choose among now. The rest are held."""
+        ids, losses = map(np.concatenate, zip(*told, strict=True))
         order = ids.argsort()
         columns = [losses[order], *self._pending.pop(ids[order] - self._skipped)]
         self._lateness.note_arrived(columns[2], columns[3])
@@ -160,8 +107,9 @@ class Generational(AsynchronousSearcher):
 
     def run(self, task: Task) -> Proposals:
         """In order, all of a generation arrives at once, so nothing needs keeping track of."""
-        evolution, arrived = self.evolve(task), None
+        evolution = self.evolve(task)
         with suppress(StopIteration):
+            points, *notes = next(evolution)
             while True:
-                points, *notes = evolution.send(arrived)  # type: ignore[arg-type]
                 arrived = Arrivals(points, (yield points), np.arange(len(points)), notes, True)
+                points, *notes = evolution.send(arrived)

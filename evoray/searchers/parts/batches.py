@@ -1,0 +1,74 @@
+"""Ask and tell for a generator that waits for whole batches, as plugins and descents do."""
+
+from typing import Any
+
+import numpy as np
+
+from evoray.errors import InputError
+from evoray.searchers.parts.generations import Generational
+from evoray.searchers.protocol import (
+    AsynchronousSearcher,
+    Proposals,
+    Searcher,
+    State,
+    Task,
+)
+
+
+def can_be_asked_any_time(searcher: Searcher) -> bool:
+    """A subclass that brings its own generator is taken at its word."""
+    return type(searcher).run in (AsynchronousSearcher.run, Generational.run)
+
+
+def state_of(searcher: Any, task: Task) -> State:
+    if can_be_asked_any_time(searcher):
+        return searcher.start(task)
+    proposals = searcher.run(task)
+    if not hasattr(proposals, "send"):
+        raise InputError(f"{type(searcher).__name__}.run must be a generator that yields points")
+    return Batches(task, proposals)
+
+
+class Batches(State):
+    """A generator that needs each batch whole. It has no points to give while it waits."""
+
+    def __init__(self, task: Task, proposals: Proposals) -> None:
+        self._task, self._proposals = task, proposals
+        self._points = np.empty((0, task.dim))
+        self._asked = self._missing = 0
+        self._told: list[tuple[Any, ...]] = []
+        self.returned: Any = None
+
+    @property
+    def size(self) -> int:  # type: ignore[override]
+        if not (self._missing or self.converged):
+            self._resume()
+        return len(self._points) - self._asked
+
+    def _resume(self) -> None:
+        losses: Any = self._gathered() if self._told else None
+        try:
+            self._points = np.atleast_1d(self._proposals.send(losses))
+            self._asked, self._missing = 0, len(self._points)
+        except StopIteration as stop:
+            self.converged, self.returned = True, stop.value
+
+    def _gathered(self) -> np.ndarray:
+        """The batch's losses in its own order; the task gets its values and violations."""
+        told, self._told = self._told, []
+        ids, losses, *details = told[0]
+        if len(told) > 1:
+            ids, *columns = (np.concatenate(column) for column in zip(*told, strict=True))
+            losses, *details = (column[ids.argsort()] for column in columns)
+        self._task.describe_batch(*details)
+        return losses
+
+    def ask(self, count: int) -> np.ndarray:
+        count = min(count, self.size)
+        self._asked += count
+        return self._points[self._asked - count : self._asked]
+
+    def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
+        values, violations = self._task.values, self._task.violations
+        self._told.append((ids, losses, values, *([] if violations is None else [violations])))
+        self._missing -= len(ids)
