@@ -33,7 +33,7 @@ def busy_share(budget, **options):
 
 
 def dispatch_empty_tasks(count):
-    with Pool(lambda first, items: None, "local", expected=count, fixed_chunk=1) as pool:
+    with Pool(lambda first, items, deadline: items, "local", expected=count, fixed_chunk=1) as pool:
         pool.submit(0, range(count))
         while count:
             count -= len(pool.collect(math.inf))

@@ -21,6 +21,7 @@ from evoray.searchers.protocol import AsynchronousSearcher, Proposals, State, Ta
 
 MODEL_BUDGET = 300
 MODEL_ROUNDS, MOST_MODELLED = 30, 1000
+"""A larger budget is modelled too if many workers spend it in so few rounds."""
 MODEL_DIM = 24
 MODEL_BATCH = 4
 GRADIENT_DIM = 2000
@@ -32,8 +33,8 @@ AMPLE = 300
 class Auto(AsynchronousSearcher):
     """Chooses and chains methods by the space, the budget, noise and constraints.
 
-    Set `batch` to the number of evaluations that can run at once: steps that would propose
-    fewer points, such as line searches, then widen to fill the workers.
+    An asynchronous search fills its workers by itself. In an ordered one, set `batch` to their
+    number: steps that would propose fewer points, such as line searches, then widen.
     """
 
     batch: int = 1

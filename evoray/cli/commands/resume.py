@@ -5,13 +5,16 @@ from typing import Annotated
 
 import typer
 
-from evoray.cli.options import AcceptData, AcceptEdits, Json, option
+from evoray.cli.options import AcceptData, AcceptEdits, Json, option, switch
 
 
 def command(
     run: Annotated[str, typer.Argument(help="The folder or URL that --out named.")],
     budget: Annotated[int | None, option("A larger budget extends a search.")] = None,
     cluster: Annotated[str | None, option("Where to run, if not as before.")] = None,
+    asynchronous: Annotated[
+        bool, switch("--asynchronous", "Let an ordered search stop waiting for batches.")
+    ] = False,
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,
     as_json: Json = False,
@@ -29,6 +32,7 @@ def command(
     # Of an option that is given twice, the last counts.
     arguments += ["--budget", str(budget)] if budget is not None else []
     arguments += ["--cluster", cluster] if cluster else []
+    arguments += ["--asynchronous"] * asynchronous
     arguments += [flag for flag, given in flags.items() if given]
     with chdir(folder):
         raise typer.Exit(main(arguments))

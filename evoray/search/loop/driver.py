@@ -192,7 +192,10 @@ class Driver:
                 f"`populations={math.ceil(1.5 * settings.populations / share)}`, or ask and tell"
             )
         elif not self.engine.asynchronous:
-            remedy = "each batch waits for its slowest member; `asynchronous=True` never waits"
+            remedy = (
+                "each batch waits for its slowest member. `asynchronous=True` never waits; where "
+                "one seed must give one result, a larger population waits less"
+            )
         else:
             return
         log.warning(f"evoray: this search keeps {share:.0%} of {workers} workers busy: {remedy}")

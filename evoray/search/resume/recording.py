@@ -53,8 +53,11 @@ class Recording:
     ) -> None:
         """`evaluate` runs single points outside the budget."""
         self._settings, self._evaluate = settings, evaluate
+        wanted = describe(settings)
+        if settings.asynchronous and RunFolder.holds_run(location):
+            del wanted["asynchronous"]  # An ordered run may turn asynchronous, but not back.
         with ExitStack() as stack:
-            self._run = stack.enter_context(RunFolder.open(location, "search", describe(settings)))
+            self._run = stack.enter_context(RunFolder.open(location, "search", wanted))
             self._journal = self._run.journal
             self._summary = JournalSummary(self._journal, settings.space.dim)
             self._playback: OrderedPlayback | None = None
@@ -95,7 +98,9 @@ class Recording:
         if retried := failures_to_retry(summary, self._evaluate):
             log.warning(f"evoray: the last {len(retried):,} evaluations had failed, and run again")
             self.withdraw(retried)
-        if moves_finals or summary.early_finals or settings.budget < summary.asked:
+        # Early finals have ended an asynchronous replay; an ordered one may come to them again.
+        is_over = summary.asynchronous and summary.early_finals
+        if moves_finals or is_over or settings.budget < summary.asked:
             self._begin_epoch(keep=True)
 
     def withdraw(self, ids: list[int]) -> None:

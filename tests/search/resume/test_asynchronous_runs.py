@@ -86,9 +86,10 @@ def test_an_outage_is_noticed_beside_a_long_evaluation_and_its_points_run_again(
     assert er.replay(run).history.equals(result.history)
 
 
-def test_a_search_begun_inline_fills_a_cluster_later_and_keeps_its_evaluations(tmp_path):
-    inline = er.minimize(sphere, BOX, "pso", 60, run_dir=tmp_path, cluster="inline")
-    later = on_ray(sphere, BOX, "pso", 200, run_dir=tmp_path)
+@pytest.mark.parametrize(("seed", "asked"), [(None, None), (0, True)])
+def test_an_ordered_search_turns_asynchronous_and_keeps_its_evaluations(tmp_path, seed, asked):
+    inline = er.minimize(sphere, BOX, "pso", 60, seed, run_dir=tmp_path, cluster="inline")
+    later = on_ray(sphere, BOX, "pso", 200, seed, run_dir=tmp_path, asynchronous=asked)
     assert (inline.asynchronous, later.asynchronous, later.evaluations) == (False, True, 200)
     assert later.history[:60].equals(inline.history)
     assert er.replay(tmp_path).history.equals(later.history)
