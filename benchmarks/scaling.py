@@ -1,6 +1,8 @@
 """Uneven evaluation times, many workers, and the most tasks that one driver can feed."""
 
+import json
 import math
+import os
 import time
 from functools import partial
 
@@ -9,7 +11,6 @@ import numpy as np
 import evoray as er
 from benchmarks.common import best_time, publish
 from evoray.cluster.chunks import CHUNK_SECONDS
-from evoray.cluster.placement import local_cores
 from evoray.cluster.pool import Pool
 
 BOX = er.Box([-5.0] * 10, 5.0)
@@ -22,8 +23,8 @@ def uneven(x, seed):
 
 
 def busy_share(budget, **options):
-    started, resources = time.perf_counter(), {"CPU": local_cores() / WORKERS}
-    result = er.minimize(uneven, BOX, budget=budget, seed=0, resources=resources, **options)
+    started = time.perf_counter()
+    result = er.minimize(uneven, BOX, budget=budget, seed=0, cluster="local", **options)
     seconds = time.perf_counter() - started
     return {
         "Budget": f"{budget:,}",
@@ -45,6 +46,8 @@ def main():
     cpu = time.process_time()
     rate = 5000 / best_time(partial(dispatch_empty_tasks, 5000), 1)
     cpu_rate = 5000 / (time.process_time() - cpu)
+    er.cluster.shutdown()
+    os.environ["RAY_OVERRIDE_RESOURCES"] = json.dumps({"CPU": WORKERS})
     busy_share(100, asynchronous=True, searcher="random")  # Starts the workers.
     rows = [
         {"Search": "Asynchronous", **busy_share(BUDGET, asynchronous=True)},
@@ -52,11 +55,11 @@ def main():
             "Search": "Asynchronous, with a Gaussian process",
             **busy_share(BUDGET // 4, asynchronous=True),
         },
-        {"Search": "Ordered", **busy_share(BUDGET // 3)},
+        {"Search": "Ordered, with a Gaussian process", **busy_share(BUDGET // 8)},
     ]
     publish(
         "Filling a cluster",
-        f"""The default searcher on {WORKERS} running Ray workers with a fraction of a CPU each.
+        f"""The default searcher on {WORKERS} running Ray workers, each with a logical CPU.
 Evaluations sleep for a log-normal time (mean {MEAN_SECONDS} s, sigma {SPREAD}). Busy is the
 share of worker time spent evaluating, from the call to its return, so it includes the wait for
 the last evaluations, which weighs more in a short search.

@@ -51,13 +51,10 @@ def train(task, points):
     return seconds, 100 - accuracy
 
 
-@cache
 def yardsticks(task):
     """The mean seconds and median error of random points, and the least error of a long search."""
     seconds, errors = train(task, SPACE.decode(SPACE.sample(np.random.default_rng(0), 2000)))
-    long = er.minimize(
-        lambda points: train(task, points)[1], PARTS, "de", 10_000, 0, vectorized=True
-    )
+    long = er.minimize(lambda points: train(task, points)[1], PARTS, "de", 4000, 0, vectorized=True)
     return seconds.mean(), np.median(errors), long.value
 
 
@@ -79,9 +76,9 @@ def suggest(trial, name):
     return method(name, part.low, part.high, log=part.log)
 
 
-def regret(name, cluster, task, seed):
+def regret(name, cluster, task, seed, unit, median, least):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    (workers, deadline), (unit, median, least) = cluster, yardsticks(task)
+    workers, deadline = cluster
     options = {"asynchronous": name == "`auto`", "workers": workers}
     search = er.Search(PARTS, "auto", 2 * workers * deadline, seed, **options)
 
@@ -97,16 +94,18 @@ def main():
     unseen = [task for task in task_codes() if task not in USUAL][SET_ASIDE_FROM:]
     rows = []
     with ProcessPoolExecutor() as pool:
+        scales = dict(zip(unseen, pool.map(yardsticks, unseen), strict=True))
+        jobs = [(task, seed, *scales[task]) for task, seed in product(unseen, SEEDS)]
         for name in "`auto`", "`auto`, ordered", "Optuna TPE":
             rows.append({"Searcher": name})
             for cluster in CLUSTERS:
-                runs = [pool.submit(regret, name, cluster, *run) for run in product(unseen, SEEDS)]
+                runs = [pool.submit(regret, name, cluster, *job) for job in jobs]
                 mean = np.mean([run.result() for run in runs])
                 rows[-1]["{} workers, deadline {}".format(*cluster)] = f"{mean:.3f}"
     publish(
         "Tuning a network by a deadline",
         f"""Mean regret on {len(unseen)} LCBench tasks that nothing was tuned on, {len(SEEDS)}
-seeds each: 1 is the median setting's accuracy, and 0 that of `de` after 10,000 evaluations.
+seeds each: 1 is the median setting's accuracy, and 0 that of `de` after 4,000 evaluations.
 YAHPO Gym's surrogate (Pfisterer et al., 2022) gives each training's accuracy and time. The
 cluster is simulated, and the deadline counts trainings of average length.""",
         rows,

@@ -1,7 +1,6 @@
 """Chunks as Ray tasks: keeping workers fed, and telling a lost node from a deadly candidate."""
 
 import math
-import pickle
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -18,15 +17,13 @@ from evoray.cluster import worker
 from evoray.cluster.capacity import Capacity
 from evoray.cluster.chunks import CHUNK_SECONDS, Backlog, Chunk, Done, Lost
 from evoray.cluster.resources import Needs
-from evoray.cluster.shipping.parcel import Parcel
+from evoray.cluster.shipping.parcel import NotDelivered, Parcel
 from evoray.errors import ClusterError
 
 MAX_CRASHES = 3
 MAX_FALSE_STARTS = 20
 MAX_PENDING = 10_000
 POLL_SECONDS = 0.25
-INLINE_BYTES = 64 * 2**10
-"""A parcel this small goes with each quick task, which is a millisecond sooner than the store."""
 
 CRASHES = exceptions.WorkerCrashedError, exceptions.OutOfMemoryError
 NODE_LOSSES = exceptions.NodeDiedError, exceptions.ObjectLostError
@@ -56,7 +53,7 @@ class Dispatcher:
         self._watch_all, self._salvage = bool(timeout or salvage), salvage
         self.capacity = Capacity(needs)
         self._parcel = ray.put(parcel)
-        self._pickled = pickle.dumps(parcel) if parcel.bytes <= INLINE_BYTES else None
+        self._receipt, self._deliveries = parcel.receipt(), 0
         job = ray.get_runtime_context().get_job_id()
         self._plain, self._watched = (
             worker.as_task(function, job).options(**needs.ray_options())
@@ -91,7 +88,10 @@ class Dispatcher:
         while backlog.count and len(self._tasks) < window:
             chunk = backlog.take(slots)
             function = self._watched if self._watch_all or chunk.suspect else self._plain
-            parcel = self._pickled if self._pickled and window < MAX_PENDING else self._parcel
+            # Once every worker has probably had the parcel, quick tasks go without it.
+            self._deliveries += 1
+            is_known = self._deliveries > 2 * slots and window < MAX_PENDING
+            parcel = self._receipt if is_known else self._parcel
             handle = function.remote(parcel, self._threads, chunk.first, chunk.items)
             self._tasks[handle] = _Task(chunk)
 
@@ -103,7 +103,11 @@ class Dispatcher:
         try:
             answer = ray.get(handle if isinstance(handle, ray.ObjectRef) else next(handle))
         except exceptions.RayTaskError as error:
-            raise error.cause from error
+            if not isinstance(error.cause, NotDelivered):
+                raise error.cause from error
+            self._deliveries = 0
+            self._backlog.add_chunks([chunk])
+            return None
         except NODE_LOSSES:
             self._backlog.add_chunks([chunk])
             return None

@@ -307,3 +307,16 @@ def test_options_and_odd_answers_give_the_inline_history():
     search = partial(er.minimize, careless, space, "random", 40, 0)
     assert search().failures == 6
     assert search(cluster="local").history.equals(search().history)
+
+
+def test_a_worker_that_joins_late_gets_the_objective_too(tmp_path):
+    def objective(x):
+        if x[0] > 4.9 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        time.sleep(0.002)
+        return os.getpid()
+
+    pids = er.minimize(objective, BOX, "random", 2500, 3, cluster="local").values
+    assert (tmp_path / "died").exists()
+    assert len(set(pids)) >= 3

@@ -1,6 +1,8 @@
 """A function and its data, packed once for the object store and unpacked once a worker."""
 
+import copy
 import io
+import pickle
 import uuid
 from collections import OrderedDict
 from contextlib import ExitStack
@@ -29,6 +31,10 @@ class Unshippable(InputError):
     """The work holds an object that cannot leave this process."""
 
 
+class NotDelivered(Exception):
+    """A worker got only the receipt of a parcel that it does not have."""
+
+
 class Parcel:
     """Holds only arrays, which Ray hands to a task without copying or parsing them."""
 
@@ -43,7 +49,6 @@ class Parcel:
         self.key = uuid.uuid4().hex
         parts = [pack_sources(), *pickled]
         self.parts = [np.frombuffer(part, np.uint8) for part in parts]
-        self.bytes = sum(part.nbytes for part in self.parts)
         self.search_path = user_search_path()
         self.environment: driver_environment.DriverEnvironment | None = None
 
@@ -51,9 +56,17 @@ class Parcel:
         # Only now that it is being sent is the kind of cluster known.
         return vars(self) | {"environment": driver_environment.to_share()}
 
+    def receipt(self) -> bytes:
+        """Enough for a worker that has unpacked it before, and quicker than the object store."""
+        empty = copy.copy(self)
+        empty.parts = []
+        return pickle.dumps(empty)
+
     def unpack(self) -> Any:
         driver_environment.follow(self.environment)
         if self.key not in _unpacked:
+            if not self.parts:
+                raise NotDelivered
             sources, pickled, *buffers = self.parts
             install_sources(sources.tobytes(), self.search_path)
             buffers = [b.copy() if b.nbytes <= PRIVATE_COPY_BYTES else b for b in buffers]

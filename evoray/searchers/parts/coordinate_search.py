@@ -44,25 +44,29 @@ def search_axes(point: np.ndarray, loss: float) -> Evolution:
     heights[:, 0], bent = loss, np.zeros((dim, 3), bool)
     batch = np.concatenate([along_axes(point, wall) for wall in walls.T])
     cells, joined, idle = np.arange(dim, 3 * dim), point, 0.0
+    unknown = np.full((dim, 1), np.nan)
     for turn in range(MAX_ROUNDS):
         _, losses, _, [told], _ = yield batch, cells
         heights.T.flat[told[told >= 0]] = losses[told >= 0]
         if np.isinf(heights).any() or idle > PATIENCE:
             return
-        best, running = places[rows, np.nanargmin(heights, axis=1)], np.isnan(heights)
-        order = rows[:, None], places.argsort(axis=1)
-        believed = _filled(places[order], heights[order] - np.nanmin(heights, axis=1)[:, None])
+        running, order = np.isnan(heights), (rows[:, None], places.argsort(axis=1))
+        lowest = np.where(running, np.inf, heights).argmin(axis=1)
+        best, believed = places[rows, lowest], heights[order] - heights[rows, lowest, None]
+        if waiting := np.count_nonzero(running):
+            believed = _filled(places[order], believed)
         halves, bottoms = _next_places(places[order], believed, turn)
-        # A parabola says nothing new until its last bottom has been evaluated.
-        bends = ~np.isnan(bottoms) & ~(bent & running).any(axis=1)
+        bends = ~np.isnan(bottoms)
+        if waiting:  # A parabola says nothing new until its last bottom has been evaluated.
+            bends &= ~(bent & running).any(axis=1)
         proposed = np.where(bends, bottoms, halves)
         batch, cells = along_axes(point, proposed), places.size + rows
-        idle += 1 / max(running.sum() / dim, 1) ** 0.5
+        idle += 1 / max(waiting / dim, 1) ** 0.5
         if not np.array_equal(best, joined):
             batch, cells, idle = np.concatenate([best[None], batch]), np.append(-1, cells), 0
-        joined, bent = best, np.column_stack([bent, bends])
-        places = np.column_stack([places, proposed])
-        heights = np.column_stack([heights, np.full(dim, np.nan)])
+        joined, bent = best, np.concatenate([bent, bends[:, None]], axis=1)
+        places = np.concatenate([places, proposed[:, None]], axis=1)
+        heights = np.concatenate([heights, unknown], axis=1)
 
 
 def _filled(places: np.ndarray, heights: np.ndarray) -> np.ndarray:
