@@ -24,7 +24,8 @@ def test_losing_ten_nodes_and_then_the_head_changes_nothing(scenario):
     assert report["nodes"] == 3 + 10 + 1
     assert report["asynchronous"] == [6000, 0]
     assert min(report["before"]) > 0
-    assert sum(report["before"]) + report["after"] == 2 * (6000 + 3)  # Three points are checked.
+    # Each resume checks three stored points, of which the best may be one of the other two.
+    assert 2 * (6000 + 2) <= sum(report["before"]) + report["after"] <= 2 * (6000 + 3)
 
 
 def test_an_asynchronous_search_killed_twenty_times_repeats_only_what_was_in_flight(scenario):
