@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from evoray.cluster.chunks import CHUNK_SECONDS
 
-ROUND_TRIP_SECONDS = 0.004
+HAND_OVER_SECONDS = 0.004
 TOLERATED_IDLE = 0.01
 LEAST_ROUNDS = 30
 """Chunks stay small enough for the work to take this many rounds, each learning from the last."""
@@ -36,7 +36,7 @@ class Pace:
         timely = int(CHUNK_SECONDS / cost) if cost else 1
         self.chunk = max(min(self._largest_chunk or timely, largest), 1)
         # A few tasks wait their turn, so that a free worker need not wait for the caller.
-        idle = (self._turnaround + ROUND_TRIP_SECONDS) / (self.chunk * cost) if cost else 0
+        idle = (self._turnaround + HAND_OVER_SECONDS) / (self.chunk * cost) if cost else 0
         ahead = min(math.ceil(2 * idle * slots), slots) if idle > TOLERATED_IDLE else 0
         bid = min(bid, self._expected // LEAST_ROUNDS_TO_GROW - slots)
         return max(slots + max(ahead, bid), 1) * self.chunk

@@ -208,13 +208,7 @@ class Task:
         Of several objectives the first decides the best, and is all that a searcher for one sees.
         """
         several = getattr(searcher, "multi_objective", False)
-        best, _ = yield from self.follow(searcher.run(self), self.budget, several)
-        return None if best is None else best.clip(0, 1)
-
-    def follow(
-        self, proposals: Proposals, until: float, several: bool = False
-    ) -> Generator[np.ndarray, np.ndarray, tuple[np.ndarray | None, float]]:
-        """Like `drive`, for any generator and until `used` reaches `until`; also gives the loss."""
+        proposals, until = searcher.run(self), self.budget
         best, least, stale = None, np.inf, 0
         points = next(proposals, None)
         while points is not None:
@@ -230,4 +224,4 @@ class Task:
                 points = proposals.send(table if several else losses)
             except StopIteration:
                 break
-        return best, least
+        return None if best is None else best.clip(0, 1)

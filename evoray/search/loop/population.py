@@ -7,7 +7,7 @@ import numpy as np
 
 from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError
-from evoray.searchers.parts.batches import state_of
+from evoray.searchers.parts.batches import proposals_of, state_of
 from evoray.searchers.protocol import (
     STALE_BATCHES,
     PopulationState,
@@ -58,9 +58,7 @@ class Population:
                     return self._checked(self._proposals.send(losses))  # type: ignore[arg-type]
                 except StopIteration:
                     pass
-            self._proposals = self.searcher.run(self._new_task())
-            if not hasattr(self._proposals, "send"):
-                raise InputError(f"{self._name}.run must be a generator that yields points")
+            self._proposals = proposals_of(self.searcher, self._new_task())
             return self._checked(next(self._proposals, None))
 
     def ask(self, count: int | None) -> np.ndarray:

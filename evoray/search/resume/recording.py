@@ -106,11 +106,11 @@ class Recording:
     def withdraw(self, ids: list[int]) -> None:
         if ids:
             self._summary.withdraw(ids)
-            records.write_event(self._journal, "withdrawn", ids=ids)
+            self.note("withdrawn", ids=ids)
 
     def _begin_epoch(self, keep: bool) -> None:
         self._summary.begin_epoch(keep)
-        records.write_event(self._journal, "epoch", keep=keep, number=self._summary.epoch)
+        self.note("epoch", keep=keep, number=self._summary.epoch)
 
     def engine(self, asynchronous: bool) -> Engine:
         """An asynchronous engine is up to date; `replay` brings an ordered one up as it goes.
@@ -124,7 +124,7 @@ class Recording:
         first = summary.next_id if summary.budgets else 0
         summary.budgets.append((first, settings.budget))
         details = {"first": first, "budget": settings.budget, "asynchronous": summary.asynchronous}
-        records.write_event(self._journal, "start", **details)
+        self.note("start", **details)
         self._journal.flush()
         if summary.asynchronous:
             return replayed_engine(summary, settings)
@@ -158,8 +158,7 @@ class Recording:
         self._summary.evaluations += len(points)
 
     def finish(self, engine: Engine, **details: Any) -> None:
-        records.write_event(
-            self._journal,
+        self.note(
             "stop",
             reason=engine.stopped,
             evaluations=engine.history.evaluations,

@@ -20,13 +20,17 @@ def can_be_asked_any_time(searcher: Searcher) -> bool:
     return type(searcher).run in (AsynchronousSearcher.run, Generational.run)
 
 
-def state_of(searcher: Any, task: Task) -> State:
-    if can_be_asked_any_time(searcher):
-        return searcher.start(task)
+def proposals_of(searcher: Searcher, task: Task) -> Proposals:
     proposals = searcher.run(task)
     if not hasattr(proposals, "send"):
         raise InputError(f"{type(searcher).__name__}.run must be a generator that yields points")
-    return Batches(task, proposals)
+    return proposals
+
+
+def state_of(searcher: Any, task: Task) -> State:
+    if can_be_asked_any_time(searcher):
+        return searcher.start(task)
+    return Batches(task, proposals_of(searcher, task))
 
 
 class Batches(State):

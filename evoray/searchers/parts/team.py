@@ -70,12 +70,16 @@ class Team(State):
 
     @property
     def size(self) -> int:  # type: ignore[override]
+        self._plan_next()
+        return self._next[1] if self._next else 0
+
+    def _plan_next(self) -> None:
+        """Charge the last ask to its turn, and choose who gives the next points."""
         if self._latest:
             turn, used, generations = self._latest
             spent = self.task.used - used
             turn.spent, turn.stale = turn.spent + spent, 0 if spent else turn.stale + generations
         self._latest, self._next = None, self._choose()
-        return self._next[1] if self._next else 0
 
     def _choose(self) -> tuple[Turn, int] | None:
         for lane in self.lanes:
@@ -90,10 +94,11 @@ class Team(State):
         return None
 
     def ask(self, count: int) -> np.ndarray:
-        chosen = self._next or (self._next if self.size else None)
-        if chosen is None:
+        if self._next is None:
+            self._plan_next()
+        if self._next is None:
             return np.empty((0, self.task.dim))
-        turn, generation = chosen
+        turn, generation = self._next
         points = turn.state.ask(count)
         count = len(points)
         self._next, self._latest = None, (turn, self.task.used, count / generation)
