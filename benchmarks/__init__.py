@@ -1,1 +1,1 @@
-"""Each module measures one thing beside its peers: python -m benchmarks.NAME."""
+"""Each module measures one thing beside its peers: python -m benchmarks.speed.markov."""

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import evoray as er
-from benchmarks.small_networks import scikit_learn_twins
+from benchmarks.speed.small_networks import scikit_learn_twins
 from evoray.errors import InputError
 from evoray.models import MRMR, EPNetClassifier
 from evoray.models.neural.perceptrons import Perceptrons

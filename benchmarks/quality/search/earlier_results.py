@@ -9,8 +9,8 @@ from itertools import product
 import numpy as np
 
 import evoray as er
-from benchmarks import tuning_deadline as lcbench
 from benchmarks.common import publish
+from benchmarks.quality.search import tuning_deadline as lcbench
 
 EARLIER, MORE, SEEDS = 100, 50, range(10, 13)
 SEARCHERS = "auto", "cmaes", "de", "dmo", "ep", "ga", "pso", "tpe"

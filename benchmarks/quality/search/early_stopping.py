@@ -10,8 +10,8 @@ import optuna
 
 import evoray as er
 from benchmarks.common import publish
-from benchmarks.trainings import TRAININGS
-from benchmarks.tuning_deadline import suggest
+from benchmarks.problems.trainings import TRAININGS
+from benchmarks.quality.search.tuning_deadline import suggest
 from evoray.spaces.mixed import as_space
 
 SEEDS, TRAININGS_OF_TIME = range(5), 40

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.common import publish
-from benchmarks.public_data import read
+from benchmarks.problems.public_data import read
 from evoray.studies.discovery.study import discover
 from evoray.studies.validation.classification.study import classify
 

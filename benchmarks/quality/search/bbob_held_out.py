@@ -5,8 +5,8 @@ The peer takes half an hour. Arguments such as `5 10` choose the dimensions to r
 
 import sys
 
-from benchmarks.bbob_quality import own_row, peer_row
 from benchmarks.common import publish
+from benchmarks.quality.search.bbob import own_row, peer_row
 from tests.searchers.bbob import suite
 
 INSTANCE = 101

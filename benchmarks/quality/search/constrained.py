@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 import evoray as er
-from benchmarks import hock_schittkowski
 from benchmarks.common import publish, use_peer_packages
+from benchmarks.problems import hock_schittkowski
 from evoray.spaces.mixed import as_space
 from evoray.studies.comparison.suites.designs import designs
 

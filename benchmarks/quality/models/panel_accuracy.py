@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import evoray as er
 from benchmarks.common import publish
-from benchmarks.public_data import OUTCOMES, read
+from benchmarks.problems.public_data import OUTCOMES, read
 from evoray.models.baselines import l1_path_genes
 from evoray.models.folds import inner_folds
 from evoray.models.selection.fitness import CompiledFitness

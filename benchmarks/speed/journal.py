@@ -13,7 +13,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 import evoray as er
 from benchmarks.common import best_time, publish
-from benchmarks.dispatch import BOX, busy
+from benchmarks.speed.dispatch import BOX, busy
 
 COUNT = 2000
 MILLION = """

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import evoray as er
 from benchmarks.common import best_time, publish, run_peer
-from benchmarks.public_data import read
+from benchmarks.problems.public_data import read
 
 SAMPLE_LENGTH = 100  # propy3 takes seconds a protein, so it is given one
 

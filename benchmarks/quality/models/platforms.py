@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import evoray as er
-from benchmarks import public_data
 from benchmarks.common import DATA, publish
+from benchmarks.problems import public_data
 from evoray.cli.main import main as evoray
 from evoray.studies.validation.prediction.training_record import logged
 

@@ -6,7 +6,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import evoray as er
 from benchmarks.common import publish
-from benchmarks.panel_accuracy import read_table
+from benchmarks.quality.models.panel_accuracy import read_table
 from evoray.cluster import limit_threads
 
 DRAWS = 30

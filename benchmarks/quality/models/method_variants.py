@@ -5,7 +5,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import evoray as er
 from benchmarks.common import publish
-from benchmarks.public_data import read
+from benchmarks.problems.public_data import read
 
 SEEDS = range(5)
 PAPER_EPNET = {"searcher": "paper", "fitness": "untrained", "restarts": 100, "momentum": 0}

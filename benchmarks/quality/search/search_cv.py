@@ -11,7 +11,7 @@ from sklearn.model_selection import RandomizedSearchCV
 from sklearn.svm import SVC
 
 from benchmarks.common import publish, run_peer
-from benchmarks.tuning_quality import tables
+from benchmarks.quality.search.tuning import tables
 from evoray.models import EvoSearchCV
 
 RANGES = {"C": (1e-3, 1e4), "gamma": (1e-6, 1e2)}

@@ -1,0 +1,1 @@
+"""How well panels and classifiers predict unseen samples."""

@@ -1,0 +1,1 @@
+"""What searchers find, beside their peers."""

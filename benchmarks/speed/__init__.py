@@ -1,0 +1,1 @@
+"""How long things take. These need the machine to themselves."""
