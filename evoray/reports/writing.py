@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from evoray.errors import InputError
-from evoray.reports.classification_page import classification_page
-from evoray.reports.comparison_page import comparison_page
-from evoray.reports.discovery_page import discovery_page
-from evoray.reports.evaluation_page import evaluation_page
+from evoray.reports.comparison.page import comparison_page
+from evoray.reports.discovery.page import discovery_page
 from evoray.reports.page import Page
-from evoray.reports.panel_page import panel_page
-from evoray.reports.prediction_page import prediction_page
-from evoray.reports.search_page import search_page
+from evoray.reports.panels.page import panel_page
+from evoray.reports.search.page import search_page
+from evoray.reports.validation.classification_page import classification_page
+from evoray.reports.validation.evaluation_page import evaluation_page
+from evoray.reports.validation.prediction_page import prediction_page
 from evoray.search.result import Result
 from evoray.storage import RunFolder
 from evoray.storage.files import Files, Location

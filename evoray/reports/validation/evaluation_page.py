@@ -5,8 +5,8 @@ import pandas as pd
 from evoray._version import __version__
 from evoray.reports.outcomes.views import view_of
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
-from evoray.reports.panel_plots import plot_gene_frequencies
-from evoray.reports.score_plots import plot_accuracy, plot_cohorts
+from evoray.reports.validation.gene_plots import plot_gene_frequencies
+from evoray.reports.validation.score_plots import plot_accuracy, plot_cohorts
 from evoray.studies.validation.results import Evaluation
 
 FREQUENCIES = (

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from evoray.reports import evaluation_page as shared
 from evoray.reports.outcomes.views import view_of
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
-from evoray.reports.panel_plots import (
-    plot_gene_frequencies,
+from evoray.reports.panels.plots import (
     plot_heat_map,
     plot_panel_sizes,
     plot_permutation_test,
 )
-from evoray.reports.score_plots import plot_accuracy, plot_scores
+from evoray.reports.validation import evaluation_page as shared
+from evoray.reports.validation.gene_plots import plot_gene_frequencies
+from evoray.reports.validation.score_plots import plot_accuracy, plot_scores
 from evoray.studies.panels.result import PanelStudy
 
 

@@ -3,8 +3,8 @@
 from itertools import islice
 
 from evoray._version import __version__
-from evoray.reports import search_plots as plots
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
+from evoray.reports.search import plots
 from evoray.reports.tables import display
 from evoray.search.binding import VIOLATED
 from evoray.search.digest import SearchDigest

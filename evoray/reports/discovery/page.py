@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evoray._version import __version__
-from evoray.reports.discovery_plots import plot_cluster_sizes, plot_clusters
+from evoray.reports.discovery.plots import plot_cluster_sizes, plot_clusters
 from evoray.reports.figures import MAX_LABELLED
 from evoray.reports.outcomes.class_plots import plot_counts
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted

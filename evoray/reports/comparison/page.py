@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evoray.reports.comparison_plots import plot_anytime, plot_critical_difference, plot_ecdf
+from evoray.reports.comparison.plots import plot_anytime, plot_critical_difference, plot_ecdf
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
 from evoray.studies.comparison import bias
 from evoray.studies.comparison.result import Comparison

@@ -1,42 +1,20 @@
 """Plots of a gene panel."""
 
-from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from evoray.errors import InputError
 from evoray.reports.figures import FEW_CLASSES, canvas, legend, name_columns, name_rows
-from evoray.reports.score_plots import score_axis
 from evoray.reports.style import ACCENT, HALF, MUTED, PALE, WARM, WIDE, line_styles, styled
+from evoray.reports.validation.gene_plots import gene_labels
+from evoray.reports.validation.score_plots import score_axis
 from evoray.studies.panels.result import PanelStudy
-from evoray.studies.validation.results import Evaluation
 
 COLOUR_RANGE = 2.5
-
-
-@styled
-def plot_gene_frequencies(
-    evaluation: Evaluation,
-    panel: Collection[str] = (),
-    names: Mapping[str, str] | None = None,
-    top: int = 20,
-) -> Figure:
-    """The genes that most folds picked; those of `panel` stand out."""
-    shares = evaluation.gene_frequencies.head(top)
-    if shares.empty:
-        raise InputError("this model picks no genes")
-    figure, axes = canvas(HALF, max(3.7, 0.8 + 0.17 * len(shares)))
-    colours = [ACCENT if gene in panel or not panel else PALE for gene in shares.index]
-    axes.barh(range(len(shares)), shares, height=0.72, color=colours)
-    name_rows(axes, _labels(shares.index, names or {}), 22)
-    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.4, -0.6), xlabel="Folds that picked the gene")
-    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    axes.grid(axis="x")
-    return figure
 
 
 @styled
@@ -58,7 +36,7 @@ def plot_heat_map(study: PanelStudy) -> Figure:
     axes.vlines(starts.iloc[1:], -0.5 - 1.25 * bar, len(table) - 0.5, color="white", linewidth=2)
     axes.set(xlim=(-0.5, table.shape[1] - 0.5), ylim=(len(table) - 0.5, -0.5 - 1.25 * bar))
     axes.set(xticks=[], xlabel=f"{table.shape[1]:,} samples")
-    name_rows(axes, _labels(table.index, study.gene_names))
+    name_rows(axes, gene_labels(table.index, study.gene_names))
     axes.spines[:].set_visible(False)
 
     patches = [Patch(color=colour) for colour in colours]
@@ -108,7 +86,3 @@ def plot_permutation_test(study: PanelStudy) -> Figure:
     axes.set(ylabel="Shuffles")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     return figure
-
-
-def _labels(genes: Collection[str], names: Mapping[str, str]) -> list[str]:
-    return [f"{names[gene]} ({gene})" if names.get(gene) else gene for gene in genes]

@@ -1,9 +1,9 @@
 """The report of several classifiers on the same unseen samples."""
 
 from evoray._version import __version__
-from evoray.reports import evaluation_page as shared
 from evoray.reports.page import Page, Plot, Section, Table, counted
-from evoray.reports.score_plots import plot_accuracy
+from evoray.reports.validation import evaluation_page as shared
+from evoray.reports.validation.score_plots import plot_accuracy
 from evoray.studies.validation.classification.result import Classification
 
 

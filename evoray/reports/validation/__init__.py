@@ -1,0 +1,1 @@
+"""The plots and the pages of models that were scored on unseen samples."""
