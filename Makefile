@@ -70,6 +70,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 bench: .venv/dev
+	$(BIN)/python -m compileall -q evoray
 	$(BIN)/python -m benchmarks --publish
 
 # Pins the newest versions that pyproject.toml allows. Run it on the oldest supported Python.

@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import re
 import site
 import subprocess
@@ -64,12 +63,13 @@ def markdown_table(rows):
 def publish(title, method, *tables):
     """Print a section and, with `--publish`, put it in docs/benchmarks.md under its title."""
     module = sys.modules["__main__"].__spec__.name
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
-    parts = [f"## {title}", method.strip(), *map(markdown_table, tables)]
-    section = "\n\n".join([*parts, f"`python -m {module}`; {machine}.\n\n"])
-    print(section)
+    parts = [f"### {title}", method.strip(), *map(markdown_table, tables)]
+    section = "\n\n".join([*parts, f"`python -m {module}`\n\n"])
+    print(section, flush=True)
     if "--publish" in sys.argv:
-        page = PAGE.read_text().rstrip() + "\n\n"
-        old = re.search(rf"^## {re.escape(title)}\n.*?(?=^## |\Z)", page, re.M | re.S)
-        page = page.replace(old[0], section) if old else page + section
-        PAGE.write_text(page.rstrip() + "\n")
+        PEERS.mkdir(exist_ok=True)
+        with FileLock(PEERS / "page.lock"):
+            page = PAGE.read_text().rstrip() + "\n\n"
+            old = re.search(rf"^### {re.escape(title)}\n.*?(?=^##|\Z)", page, re.M | re.S)
+            page = page.replace(old[0], section) if old else page + section
+            PAGE.write_text(page.rstrip() + "\n")

@@ -116,7 +116,7 @@ def read_table(name):
 def measure(data):
     design = design_folds(data.X, data.y, None, folds=5, repeats=10, seed=0)
     task = partial(predict_fold, data.X.to_numpy(), design.outcome.truth, data.scale)
-    results = cross_validate(task, None, design, "auto", None)
+    results = cross_validate(task, None, design, "inline", None)
     return {model: 100 * each.scores["balanced_accuracy"] for model, each in results.items()}
 
 

@@ -1,16 +1,15 @@
-"""Panels for survival and for numbers against the lasso: accuracy on unseen samples, and speed."""
+"""Panels for survival and for numbers against the lasso, on unseen samples."""
 
-import sys
 import warnings
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LassoCV, RidgeCV, lars_path
+from sklearn.linear_model import RidgeCV, lars_path
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 
 import evoray as er
-from benchmarks.common import DATA, best_time, publish, use_peer_packages
+from benchmarks.common import DATA, publish, use_peer_packages
 from evoray.cluster import limit_threads
 
 GENES, REPEATS = 20, 5
@@ -34,7 +33,7 @@ NUMBERS = {
     ("liver", "BUN.mg.dL."): "tuned",
     ("breast_expo", "age"): "tuned",
 }
-ACCURACY = f"""
+METHOD = f"""
 On unseen samples, {REPEATS} x 5 folds (`labour` by patient), at most {GENES} genes. Concordance is
 Harrell's, by scikit-survival, averaged over folds; R² pools a repeat's predictions. All methods
 share the folds and `ExpressionScaler`. The lasso, from scikit-survival or scikit-learn, is the last
@@ -43,11 +42,6 @@ leave-one-out error or, for Cox, by marginal likelihood. The method and its prio
 the "tuned" sets. The two survival sets that were set aside led to one later change, scaling the
 noise by events in place of samples; before it, the panel led the lasso there by 0.007.
 "Shuffled" is the panel on one repeat with the outcomes in random order.
-"""
-SPEED = """
-Seconds for one fit to a whole set, on one thread. The panel's include scaling, estimating its
-shrinkage and calibration. The peers start from scaled values, with their defaults and five folds:
-scikit-survival's `CoxnetSurvivalAnalysis` path for all samples and for each fold, or `LassoCV`.
 """
 
 
@@ -129,41 +123,22 @@ def table(metric, sets):
     return rows.rename_axis(metric).reset_index().to_dict("records")
 
 
-def speed(name, X, y, groups):
-    panel = (er.models.PanelSurvival if y.dtype.names else er.models.PanelRegressor)(GENES)
-    own, scaled = best_time(lambda: panel.fit(X, y)), panel.scaler_.transform(X)
+def survival_sets():
+    return {f"{name} ({part})": read_survival(name) for name, part in SURVIVAL.items()}
 
-    def cox_path():
-        alphas = cox_lasso().fit(scaled, y).alphas_
-        for train, _ in KFold(5).split(scaled):
-            cox_lasso(alphas=alphas).fit(scaled[train], y[train])
 
-    peer = best_time(cox_path if y.dtype.names else lambda: LassoCV().fit(scaled, y), 1)
-    data = f"{name.partition(' (')[0]}, {X.shape[0]} x {X.shape[1]:,}"
+def number_sets():
     return {
-        "Data": data,
-        "Panel": f"{own:.3f}",
-        "Peer": f"{peer:.2f}",
-        "Lead": f"{peer / own:.0f}x",
+        f"{name} {target.partition('.')[0]} ({part})": read_numbers(name, target)
+        for (name, target), part in NUMBERS.items()
     }
 
 
 def main():
-    """`--accuracy` or `--speed` runs one section alone."""
     use_peer_packages("survival")
-    survival = {f"{name} ({part})": read_survival(name) for name, part in SURVIVAL.items()}
-    numbers = {
-        f"{name} {target.partition('.')[0]} ({part})": read_numbers(name, target)
-        for (name, target), part in NUMBERS.items()
-    }
     with warnings.catch_warnings(action="ignore"), limit_threads(1):
-        if "--speed" not in sys.argv:
-            tables = table("Concordance", survival), table("R²", numbers)
-            publish("Panels for survival and numbers", ACCURACY, *tables)
-        if "--accuracy" not in sys.argv:
-            timed = survival | {name: data for name, data in numbers.items() if "tuned" in name}
-            rows = [speed(name, *data) for name, data in timed.items()]
-            publish("Fitting a panel for survival or numbers", SPEED, rows)
+        tables = table("Concordance", survival_sets()), table("R²", number_sets())
+    publish("Panels for survival and numbers", METHOD, *tables)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,5 @@
-"""Each paper's figure, ours on unseen samples, and plain baselines on the same samples.
+"""Each paper's figure, ours on unseen samples, and plain baselines on the same samples."""
 
-This takes about six minutes on one core. With `--runs FOLDER`, a stopped run continues.
-"""
-
-import argparse
-from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.common import publish
@@ -47,10 +42,10 @@ PAPERS = {"epnet": 1, "mongoose": 2, "membrane": 3, "parallel-xgb": 4, "hybrid-s
 REPORTED_PURITY = {"golub": "0.97", "lung_uci": "0.93"}
 
 
-def accuracy_row(case, run_dir):
+def accuracy_row(case):
     data, test = read(case.data, case.groups), case.test and read(case.test)
     models = [case.model, *BASELINES]
-    result = classify(data, models, test, repeats=case.repeats, cluster="inline", run_dir=run_dir)
+    result = classify(data, models, test, repeats=case.repeats, cluster="inline")
     table, count = result.table, len(result.evaluations[case.model].samples)
     cells = table["accuracy"].map("{:.3f} / ".format) + table["balanced_accuracy"].map(
         "{:.3f}".format
@@ -80,10 +75,7 @@ def purity_row(name):
 
 
 def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--runs", type=Path)
-    runs = parser.parse_known_args()[0].runs
-    rows = [accuracy_row(case, runs and runs / str(n)) for n, case in enumerate(CASES)]
+    rows = [accuracy_row(case) for case in CASES]
     publish("The five papers", METHOD, rows, [purity_row(name) for name in REPORTED_PURITY])
 
 

@@ -136,10 +136,11 @@ def main():
         "Constraints",
         "`auto` beside SciPy's SLSQP on finite differences, restarted at random points. Solved "
         f"means feasible (equalities within {TOLERANCE}) and no further above the optimum than "
-        f"stated. The mean number solved over {SEEDS} seeds, and the median evaluations to solve, "
-        "over all runs. CEC 2006 is as pymoo has it, without g20 and g22. The problems set aside "
-        "were first run after tuning; they showed one fault, which was mended. SLSQP keeps its "
-        "usual difference step, which sees neither rounded values nor integers and steps.",
+        f"stated. The table has the mean number solved over {SEEDS} seeds, and the median number "
+        'of evaluations that a run needed; "over" means that most runs did not succeed. '
+        "CEC 2006 is as pymoo has it, without g20 and g22. No setting was tuned on "
+        "the problems set aside, but one fault was found with them. SLSQP keeps its usual "
+        "difference step, which is too small for rounded values, integers and steps.",
         rows,
     )
 

@@ -11,13 +11,12 @@ from benchmarks.peers.clock import DIM, SPREAD, bbob_run
 
 INSTANCE = 7
 CLUSTERS = NARROW, MIDDLE, WIDE = (16, 200), (64, 200), (1000, 50)
-LADDER = 1, 4, 16, 64, 256
+LADDER = 1, 4, 16, 64
 OURS = {"auto": CLUSTERS} | dict.fromkeys(["cmaes", "de", "pso", "ga", "dmo", "ep"], (MIDDLE,))
 PEERS = {
     "pycma": CLUSTERS,
     "Nevergrad NGOpt": [NARROW],
-    "Nevergrad TwoPointsDE": CLUSTERS,
-    "Optuna TPE": [NARROW],
+    "Nevergrad TwoPointsDE": [NARROW, MIDDLE],
     "Optuna CMA-ES": [NARROW],
 }
 
@@ -66,8 +65,8 @@ the share of worker time spent evaluating. The 24 functions have {DIM} dimension
 each, on an instance that nothing was tuned on; differences under 0.04 are noise. Durations are
 log-normal with a mean of 1 and a sigma of {SPREAD}, the budget is workers times deadline, and a
 searcher's own CPU time is not on the clock. pycma and Optuna's CMA-ES have a population of one
-per worker. The peers' empty cells were too slow to run. The second table is `auto` by the
-deadline 200.""",
+per worker. Empty cells were not run, and neither was Optuna's TPE, which is too slow for budgets of
+this size. The second table shows how `auto` gains from more workers when the deadline is 200.""",
         rows,
         [{"Workers": "Share", **ladder}],
     )

@@ -97,9 +97,10 @@ def main():
     tables = zip(*(rows_of(name, pymoo[name]) for name in PROBLEMS), strict=True)
     publish(
         "Several objectives",
-        "The hypervolume of all of a run's feasible evaluations, as a share of that of the joint "
-        f"front of every run of {LARGE:,}; the mean of {SEEDS} seeds. The reference point lies a "
-        "tenth beyond that front. Optuna runs its default sampler, and is given the constraints. "
+        "A score is the hypervolume of a run's feasible evaluations, divided by that of the "
+        f"joint front of all runs of {LARGE:,} evaluations, and averaged over {SEEDS} seeds. The "
+        "number in a heading is the budget. The reference point lies a tenth beyond that front. "
+        "Optuna runs its default sampler, and is given the constraints. "
         "pymoo's best is that of NSGA-II, NSGA-III and, up to three objectives, SMS-EMOA. Times "
         "are processor seconds for a run. No choice in `auto` was tuned on the problems set aside.",
         *tables,

@@ -13,7 +13,7 @@ import evoray as er
 from benchmarks.common import publish, use_peer_packages
 from evoray.spaces.mixed import as_space
 
-SEEDS = {2000: 24, 20_000: 8}
+SEEDS = {2000: 16, 20_000: 6}
 FIRST_SEED = 500_000
 TIE = 1e-9
 TRAJECTORIES = ["Cassini1", "Cassini2", "Gtoc1", "MessFull"]
@@ -107,12 +107,12 @@ def main():
             rows.append(row)
     publish(
         "Real problems",
-        "`auto` against BiteOpt (fcmaes 2.1.0, default settings) in paired runs: "
-        f"{SEEDS[2000]} a problem at 2,000 evaluations and {SEEDS[20_000]} at 20,000. The "
-        "problems are eight of ESA's GTOP trajectories, as fcmaes has them, and those of "
-        "`er.studies.real_problems()`. Every second one was set aside before tuning. Values within "
-        "one part in 10⁹ tie. A noisy problem is scored by 200 fresh runs at the best point, and "
-        "`auto` is told of the noise. Medians are `auto`'s, then BiteOpt's; lower is better.",
+        f"""`auto` runs against BiteOpt (fcmaes 2.1.0, default settings), with {SEEDS[2000]} pairs
+of runs on each problem at 2,000 evaluations, and {SEEDS[20_000]} at 20,000. The problems are eight
+of ESA's GTOP trajectories, as fcmaes has them, and those of `er.studies.real_problems()`. Every
+second one was set aside before tuning. Values within one part in 10⁹ tie. A noisy problem is scored
+by 200 fresh runs at the best point, and `auto` is told of the noise. A cell of medians has `auto`'s
+first and then BiteOpt's; lower is better.""",
         halves,
         rows,
     )
