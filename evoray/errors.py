@@ -9,22 +9,22 @@ from typing import Any
 
 
 class EvorayError(Exception):
-    """A failure whose message tells the user the cause."""
+    """The base of the errors that evoray raises on purpose. The message names the cause."""
 
 
 class InputError(EvorayError, ValueError):
-    """An argument, a setting or a file that cannot be used."""
+    """An argument, a setting or a file cannot be used."""
 
 
 class ObjectiveError(EvorayError):
-    """The objective gives no usable value."""
+    """The objective gives no usable values, or has stopped giving them."""
 
     result: Any = None
     """What the search had found, if its objective worked for a while."""
 
 
 class Stopped(Exception):
-    """Ends an evaluation early. `report` raises it, and so may an objective."""
+    """Ends one evaluation early. `report` raises it, and an objective may raise it too."""
 
 
 class ClusterError(EvorayError):

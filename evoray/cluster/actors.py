@@ -17,16 +17,21 @@ def cluster_cpus(cluster: str) -> int:
 
 
 class ActorGroup:
-    """Builds one member from each maker, and calls a method on all of them at once.
+    """A group of objects, in this process or in Ray actors, whose methods are called together.
 
-    `seconds` is the work ahead, which decides `cluster="auto"`. Members run the same code on one
-    thread wherever they are. A member that dies is built again and repeats every `update`, so
-    its methods must be deterministic. Leaving the `with` block ends the actors. `without`
-    names optional packages that actors treat as absent, so that they start sooner.
+    Each member runs on one thread. A member that dies is built again and repeats every `update`, so
+    its methods must be deterministic. Leaving the `with` block ends the actors.
 
-        with ActorGroup([partial(Model, depth) for depth in (2, 4)], cluster) as group:
-            group.update("train", X, y)
-            shallow, deep = group.call("predict", X)
+    Args:
+        makers: Functions without arguments, each of which builds one member.
+        cluster: Where the members live, as in `minimize`.
+        seconds: An estimate of the work ahead, from which "auto" decides whether to use Ray.
+        without: Optional packages that the actors treat as absent, so that they start sooner.
+
+    Examples:
+        >>> with ActorGroup([partial(Model, depth) for depth in (2, 4)], cluster) as group:
+        ...     group.update("train", X, y)
+        ...     shallow, deep = group.call("predict", X)
     """
 
     def __init__(
@@ -47,11 +52,11 @@ class ActorGroup:
             self._members = _LocalMembers(makers)
 
     def call(self, method: str, *arguments: Any) -> list[Any]:
-        """Each member's answer, for a method that leaves the member as it was."""
+        """Call a method that changes nothing on every member, and return their answers."""
         return self._members.run(method, arguments, changes_state=False)
 
     def update(self, method: str, *arguments: Any) -> list[Any]:
-        """Each member's answer, for a method whose effect later calls depend on."""
+        """Like `call`, for a method that changes the member. A replacement member repeats it."""
         return self._members.run(method, arguments, changes_state=True)
 
     def __enter__(self) -> Self:

@@ -40,7 +40,10 @@ def address_from_environment() -> str | None:
 
 
 def connect(cluster: str = "auto") -> None:
-    """Connect this process to `cluster`. An embedded Ray then lasts until the process exits."""
+    """Connect this process to `cluster`: "local" for an embedded Ray, "auto" or an address.
+
+    An embedded Ray lasts until `shutdown` is called or the process exits.
+    """
     global _ours
     with _lock:
         automatic = cluster in ("auto", "adaptive")

@@ -68,10 +68,20 @@ def task_runner(
 def run_tasks(
     function: Callable[[Item], Answer], items: list[Item], **options: Any
 ) -> Iterator[tuple[int, Answer]]:
-    """Yield (index, function(item)) as each finishes. The function is stored once: bind data to it.
+    """Call `function` on each item, in this process or as Ray tasks.
 
-    "auto" uses the user's Ray if there is one; otherwise it starts inline and moves to an
-    embedded Ray when the measured remaining work pays for that.
+    Args:
+        function: It is sent to the cluster once, so bind large data to it and not to the items.
+        items: The argument of each call.
+
+    Keyword Args:
+        cluster: As in `minimize`. The default, "auto", uses your Ray if there is one. Otherwise it
+            starts inline, and moves to an embedded Ray once the remaining work pays for that.
+        progress: The label of a progress bar.
+        resources: What one call needs, such as `{"CPU": 2}`.
+
+    Yields:
+        `(index, function(item))`, as each call finishes.
     """
     if items:
         with task_runner(function, len(items), **options) as run:
@@ -79,6 +89,6 @@ def run_tasks(
 
 
 def map_tasks(function: Callable[[Item], Answer], items: Iterable[Item], **options: Any) -> list:
-    """The results of `run_tasks`, in the order of the items."""
+    """Return `function(item)` for each item, in order. The options are those of `run_tasks`."""
     answers = dict(run_tasks(function, list(items), **options))
     return [answers[index] for index in range(len(answers))]

@@ -30,7 +30,10 @@ def check_cluster(cluster: object) -> str:
 
 
 def when_it_pays(cluster: str) -> str:
-    """For work that is safe to move: "auto" starts inline and goes to Ray once that pays."""
+    """The `cluster` argument for work that has no side effects, and so is safe to move.
+
+    "auto" becomes a setting that starts inline and moves to Ray once that pays.
+    """
     return ADAPTIVE if check_cluster(cluster) == "auto" else cluster
 
 
@@ -60,7 +63,14 @@ def _inside_another_pool() -> bool:
 
 
 def wants_ray(cluster: str, seconds: float, batch: float = math.inf, actors: bool = False) -> bool:
-    """Whether `seconds` of work, of which `batch` can be spread at a time, should go to Ray."""
+    """Decide whether some work should run on Ray.
+
+    Args:
+        cluster: As in `minimize`. Only "auto" leaves anything to decide.
+        seconds: How long the work would take in this process.
+        batch: How many seconds of it can be handed out at a time.
+        actors: Whether it needs actors, which take longer to start than tasks.
+    """
     if check_cluster(cluster) not in ("auto", ADAPTIVE):
         return cluster != "inline"
     seconds -= ACTOR_START_SECONDS * actors

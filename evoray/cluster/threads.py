@@ -21,7 +21,7 @@ def _controller(modules_loaded: int) -> ThreadpoolController:
 
 
 def limit_threads(count: int) -> AbstractContextManager[None]:
-    """Limit native thread pools. Repeating the limit in force costs next to nothing."""
+    """A context in which BLAS and OpenMP use `count` threads. Nesting one limit is cheap."""
     wanted = count, len(sys.modules)
     return _UNCHANGED if _limits and _limits[-1][0] == wanted else _limited(wanted)
 

@@ -25,10 +25,10 @@ class Dataset:
         y: Each sample's outcome: a Series of classes, as text, or of floats; or for survival an
             array with the fields `event` and `time`.
         groups: Each sample's patient, or whatever must stay on one side of a split.
-        scale: One of `scales.SCALES`, for a table.
+        scale: For a table, the scale of its values, as `detect_scale` names it.
         sample_info: Everything else that the files say about each sample, as text.
         gene_names: Gene symbols or descriptions by column of `X`, where they are known.
-        genes_in: How the file lay: "rows" or "columns".
+        genes_in: Where the file had its genes: "rows" or "columns".
         repeated_genes: Columns of `X` whose id the file has more than once.
         graph: A network's symmetric matrix of weights, in the order of `nodes`.
         notes: What was left out or renamed while reading.
@@ -69,7 +69,7 @@ class Dataset:
 
     @property
     def outcome_table(self) -> pd.DataFrame:
-        """By sample: `label`, or `time` and `event`."""
+        """The outcome by sample: a column `label`, or the columns `time` and `event`."""
         y = self.require_labels()
         columns = (
             {name: y[name] for name in ("time", "event")}
@@ -95,7 +95,7 @@ class Dataset:
         return features
 
     def require_labels(self) -> Any:
-        """`y`, or an error that says how to give labels."""
+        """Return `y`, or raise an error that says how to give labels."""
         if self.y is not None:
             return self.y
         if self.kind == "network":
@@ -113,7 +113,7 @@ class Dataset:
         return y
 
     def subset(self, kept: np.ndarray) -> "Dataset":
-        """The samples for which `kept` is true."""
+        """A data set of the samples for which the boolean array `kept` is true."""
         if kept.all():
             return self
         parts = {name: getattr(self, name) for name in ("y", "groups", "clinical", "cohorts")}

@@ -69,7 +69,8 @@ def read(
             file or a list, in the order of the samples.
         target: The column or GEO characteristic that holds the classes, or the numbers to predict.
         outcome: "classes" or "numbers", for a `target` that could be either.
-        time, event: For survival, the columns of the follow-up time and of how it ended.
+        time: For survival, the column of the follow-up time.
+        event: For survival, the column that says how follow-up ended.
         event_values: The codes of `event` that mean an event, where that is not plain.
         clinical: Columns of the table or the sheet, numbers or text, that a panel always uses.
         cohorts: The column of each sample's batch or cohort. Studies leave out one at a time.
@@ -82,13 +83,13 @@ def read(
             a platform's annotation, or a list of genes.
         shared_annotation: The annotation of that second cohort.
         exclude: Probes, columns or samples to drop: a file or names, with `*` for anything.
-        keep: Numeric columns that compete with the genes. Models do not log or normalise them.
+        keep: Numeric columns that models may use like genes, but do not log or normalise.
         sheet: The sheet of a workbook, or the layer of an h5ad file.
         decimal: "." or ",", for numbers such as 1,234 that could mean either.
-        format: One of `FORMATS`. Detected from the content if not given.
-        known_genes: Genes that the table should hold, which show how it lies and are kept.
+        format: The file's format, as in `--format`. Detected from the content if not given.
+        known_genes: Genes that the table should hold, which show its orientation and are kept.
         known_outcome: A model's target, or its time and event: the outcome, if none is named.
-        known_clinical: A model's clinical variables, which are then no genes.
+        known_clinical: A model's clinical variables, which are then not read as genes.
         keep_unlabelled: Keep samples that have no label, with NaN in `y`.
     """
     check_choice("`format=`", format, (None, *FORMATS))

@@ -17,7 +17,11 @@ VALUES_EXAMINED = 100_000
 
 
 def detect_scale(values: Any) -> str:
-    """The scale of a samples x genes matrix: one of `SCALES`."""
+    """Detect the scale of `values`, a matrix of samples by genes.
+
+    Returns:
+        "counts", "intensities", "proportions", "logged" or "other".
+    """
     matrix = np.atleast_2d(np.asarray(values))
     seen = _some_finite_values(matrix)
     if not len(seen):

@@ -46,10 +46,16 @@ def to_optuna(
     study_name: str | None = None,
     sampler: optuna.samplers.BaseSampler | None = None,
 ) -> optuna.Study:
-    """A new study with one trial for each evaluation of a result, or of the run at a location.
+    """Export a search as a new Optuna study, with one trial per evaluation.
 
-    A subset becomes the parameter `NAME.size`, and its items the user attribute `NAME`. Bits
-    become `NAME.x0` and so on. A permutation, a constant or a metric is only a user attribute.
+    A subset becomes the parameter `NAME.size`, and its items the user attribute `NAME`. Bits become
+    `NAME.x0` and so on. A permutation, a constant or a metric is only a user attribute.
+
+    Args:
+        run: A search's result, folder or storage URL.
+        storage: As in `optuna.create_study`.
+        study_name: As in `optuna.create_study`.
+        sampler: The sampler of any further trials.
     """
     result = load_run(run) if isinstance(run, str | os.PathLike) else run
     if not isinstance(result, Result):

@@ -21,12 +21,17 @@ Point = dict[str, Any]
 
 
 class OptunaSampler(BaseSampler):
-    """Proposes a study's trials with an evoray searcher.
+    """An Optuna sampler that proposes trials with an evoray searcher.
 
-    >>> study = optuna.create_study(sampler=OptunaSampler("cmaes", budget=200, seed=0))
+    It learns the space from the trials' own `suggest` calls.
 
-    `budget` is the number of trials that the study is expected to reach; searchers pace themselves
-    by it, and go on beyond it. The space is learnt from the trials' own `suggest` calls.
+    Args:
+        searcher: A searcher's name, or a configured searcher.
+        budget: The number of trials that you expect. Searchers plan for it, and can go beyond it.
+        seed: The searcher's seed.
+
+    Examples:
+        >>> study = optuna.create_study(sampler=OptunaSampler("cmaes", budget=200, seed=0))
     """
 
     def __init__(

@@ -23,12 +23,18 @@ USUAL_BUDGET = 100
 
 
 class TuneSearcher(tune.search.Searcher):
-    """Proposes an experiment's trials with an evoray searcher.
+    """A Ray Tune search algorithm that proposes trials with an evoray searcher.
 
-    >>> tune.TuneConfig(search_alg=TuneSearcher("de"), metric="loss", mode="min", num_samples=200)
+    Args:
+        searcher: A searcher's name, or a configured searcher.
+        space: The space. By default the Tuner's `param_space`.
+        metric: The metric to optimize, or a list for several objectives. By default the Tuner's.
+        mode: "min" or "max", or a list with one for each metric. By default the Tuner's.
+        budget: The number of trials to plan for. By default the Tuner's `num_samples`.
+        seed: The searcher's seed.
 
-    The space, `metric`, `mode` and `budget` default to the Tuner's `param_space`, `metric`, `mode`
-    and `num_samples`. Lists of metrics and modes make a search with several objectives.
+    Examples:
+        >>> tune.TuneConfig(search_alg=TuneSearcher("de"), metric="loss", mode="min")
     """
 
     _metric: Any

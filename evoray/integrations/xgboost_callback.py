@@ -9,10 +9,14 @@ from evoray.errors import InputError, check_choice
 
 
 class XGBoostCallback(TrainingCallback):
-    """Calls `report(round, value)` after each round of `train`, `cv` or an estimator's `fit`.
+    """An XGBoost callback that calls `report(round, value)` after each boosting round.
 
-    The value is `metric` on the evaluation set named `data`; by default the last of each, as for
-    XGBoost's own early stopping. A `report` that returns True ends the training too.
+    It works with `xgboost.train`, `xgboost.cv` and the scikit-learn estimators.
+
+    Args:
+        report: The objective's `report`, or a function that returns True to end the training.
+        metric: The name of the metric to report. By default the last one.
+        data: The name of the evaluation set. By default the last one.
     """
 
     def __init__(

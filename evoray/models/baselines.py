@@ -124,8 +124,11 @@ PANEL_BASELINES = {
 class BaselineClassifier(RawValuesMixin, BalancedClassifier):
     """`ExpressionScaler`, then an untuned standard classifier, class-balanced where it can be.
 
-    `method` is "svm" (linear), "knn", "naive-bayes", "xgboost", "random-forest" or "elastic-net".
-    By t-test, k-NN and naive Bayes take the 100 strongest genes and the elastic net 1,000.
+    Args:
+        method: "svm" (linear), "knn", "naive-bayes", "xgboost", "random-forest" or "elastic-net".
+            k-NN and naive Bayes use the top 100 genes by t-test, and the elastic net the top 1,000.
+        scale: The scale of the values, as in `ExpressionScaler`.
+        random_state: The seed of the fit.
     """
 
     method: str = "svm"

@@ -12,7 +12,11 @@ PAIRS_AT_ONCE = 2**22
 
 
 def survival_target(event: Any, time: Any) -> np.ndarray:
-    """The structured array that `PanelSurvival` and scikit-survival take as `y`."""
+    """Join each sample's `event` flag and follow-up `time` into the `y` of a survival model.
+
+    Returns:
+        The structured array that `PanelSurvival` and scikit-survival take.
+    """
     return survival_array(*_as_event_and_time(event, time))
 
 

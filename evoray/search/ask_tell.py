@@ -37,18 +37,30 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    """Ask for candidates, evaluate them any way you like, and tell their values in any order.
+    """A search whose loop you write: ask for candidates, evaluate them, and tell their values.
 
-    >>> while not search.done:
-    ...     for candidate in search.ask():
-    ...         search.tell(candidate.id, objective(candidate.point))
+    Values may be told in any order. With a seed the search is ordered, and gives the same history
+    as `minimize`. Without one it is asynchronous, and gives new points at any time.
 
-    With a seed the search is ordered: it waits for whole batches, and gives the same history as
-    `minimize`. With none, or `asynchronous=True`, it gives new points at any time. It plans for
-    `workers` evaluations at once, or else for the most that it has had open.
+    `space`, `searcher`, `budget`, `seed`, `populations`, `noisy`, `start`, `prior`, `objectives`,
+    `tolerance`, `allowed` and `asynchronous` are as in `minimize`.
 
-    With `run_dir` every candidate and result is kept, and the same call picks the search up again.
-    `by_hand` is for experiments: `auto` then goes by its model, and takes no finite differences.
+    Args:
+        maximize: Look for the highest value.
+        constrained: Whether `tell` will get a summed `violation`. An `Outcome` does not need it.
+        workers: How many candidates you evaluate at once. By default, the most that you have had
+            open.
+        run_dir: A folder or storage URL that records every candidate and result. The same call then
+            continues the search, also in another process.
+        by_hand: Whether the candidates are physical experiments. `auto` then relies on its
+            surrogate model, and takes no finite differences.
+        reports: Whether you will call `report`. An ordered search without a `run_dir` then hands
+            out a large batch in waves, so that later candidates can be stopped.
+
+    Examples:
+        >>> while not search.done:
+        ...     for candidate in search.ask():
+        ...         search.tell(candidate.id, objective(candidate.point))
     """
 
     def __init__(
@@ -113,15 +125,17 @@ class Search:
 
     @classmethod
     def load(cls, run_dir: Location, **given: Any) -> Self:
-        """The search in a folder, with the arguments that it began with.
+        """Continue the search in `run_dir`, with the arguments that it began with.
 
-        Give a larger `budget` to extend it, and any code again: `allowed`, your own `searcher`,
-        or a `space` whose options are objects.
+        Args:
+            run_dir: The search's folder or storage URL.
+            **given: A larger `budget`, to extend the search. A folder holds no code, so also pass
+                again `allowed`, a `searcher` of your own, or a `space` whose options are objects.
         """
         return cls(**stored_search(run_dir, given) | given, run_dir=run_dir)
 
     def close(self) -> None:
-        """Let another process have the run folder. The end of this one does so too."""
+        """Release the run folder for other processes. Ending this process does the same."""
         if self._ledger:
             self._ledger.close()
 
@@ -133,6 +147,7 @@ class Search:
 
     @property
     def budget(self) -> int:
+        """How many evaluations the search may make in all."""
         return self._settings.budget
 
     @property
@@ -146,13 +161,15 @@ class Search:
 
     @property
     def done(self) -> bool:
+        """Whether the search has ended."""
         return self._engine.stopped is not None
 
     def ask(self, n: int | None = None) -> list[Candidate]:
-        """Up to `n` candidates. There are none while the searcher waits for results.
+        """Return up to `n` candidates, each with an `id` and a `point`.
 
-        Without `n`, one for each free worker, or else a batch once the last has been told.
-        When a search that was picked up has nothing new, it gives its open candidates once more.
+        The list is empty while the searcher waits for results. Without `n`, it has a candidate for
+        each free worker, or else a new batch once the last one has been told. A search that was
+        continued from a folder gives its open candidates once more when it has nothing new.
         """
         if (asked := self._hand_out(n)) or not self._inherited:
             return asked
@@ -203,7 +220,11 @@ class Search:
             self._rules |= dict.fromkeys(ids, rule)
 
     def report(self, id: int, step: float, value: float) -> bool:
-        """Give a candidate's value at a step. True means stop: it is hopeless, and is not told."""
+        """Record a candidate's intermediate `value` at a `step`, such as an epoch.
+
+        Returns:
+            True if the candidate is hopeless. It is then closed: stop it, and do not `tell` it.
+        """
         if id not in self._untold:
             if id in self._engine.history.forecasts:
                 return True
@@ -218,10 +239,13 @@ class Search:
         return self._engine.stopping_rule() if self._engine.asynchronous else self._rules.get(id)
 
     def tell(self, id: int | Iterable[int], value: Any, violation: Any = 0.0) -> None:
-        """Give one id's value, or a list of ids and their values. None or NaN is a failure.
+        """Record the result of one candidate, or of several.
 
-        A value is whatever an objective of `minimize` may return, such as an `Outcome`.
-        With `constrained=True`, `violation` is how far the point is from feasible.
+        Args:
+            id: A candidate's id, or a list of ids.
+            value: Whatever an objective of `minimize` may return, such as an `Outcome`, or a list
+                of those. None or NaN records a failure.
+            violation: With `constrained=True`, how far the point is from feasible.
         """
         ids, values = (list(id), value) if isinstance(id, Iterable) else ([id], [value])
         if len(set(ids) & self._untold) != len(ids):
@@ -233,9 +257,10 @@ class Search:
         self._take(self._outcomes(ids, values, violation), [])
 
     def add(self, point: Any, value: Any, violation: float = 0.0) -> int:
-        """Give a result that was not asked for, and get its id. It costs no budget.
+        """Record a result for a point that was not asked for, and return its id.
 
-        The searcher starts again from all that is known, and the search is asynchronous from here.
+        It costs no budget. The searcher restarts from all known results, and the search is
+        asynchronous from then on. `value` and `violation` are as in `tell`.
         """
         numbers, first = self._settings.space.numbers(point), self._engine.history.admitted
         [outcomes] = self._outcomes([first], [value], violation)
@@ -243,11 +268,11 @@ class Search:
         return first
 
     def ask_table(self, n: int | None = None) -> "pd.DataFrame":
-        """New candidates as a sheet: their `id`, their parameters, and columns to fill in."""
+        """Like `ask`, but as a sheet with the `id`, the parameters and columns to fill in."""
         return self._sheet([candidate.id for candidate in self._hand_out(n)])
 
     def open_table(self) -> "pd.DataFrame":
-        """The same sheet for the `open` candidates."""
+        """The sheet of the `open` candidates, laid out like that of `ask_table`."""
         return self._sheet(sorted(self._untold))
 
     def _sheet(self, ids: list[int]) -> "pd.DataFrame":
@@ -256,11 +281,14 @@ class Search:
         return blank_sheet(self._engine.history, list(self.result().objectives), ids)
 
     def tell_table(self, table: Any, *, as_measured: bool = False) -> dict[str, int]:
-        """Tell the rows of a DataFrame or a file, and add those that have no `id`.
+        """Record the results in a filled-in sheet. Rows without an `id` are added as by `add`.
 
-        A row must show the point that its id asked for, as far as it is rounded. With
-        `as_measured`, one that differs takes that point's place.
-        Returns how many rows were `told`, `added`, `repeated` (known already) and `blank`.
+        Args:
+            table: A DataFrame or a file. A row's parameters must match its id, up to rounding.
+            as_measured: Accept rows whose parameters differ, in place of the points asked for.
+
+        Returns:
+            How many rows were `told`, `added`, `repeated` (known already) and `blank`.
         """
         from evoray.search.own_loop.sheets import Sheet
 
@@ -335,5 +363,5 @@ class Search:
             self._ledger.note_stop(self._engine)
 
     def result(self) -> Result:
-        """What has been told so far; in an ordered search, the batches that are complete."""
+        """The result so far. In an ordered search it covers the batches that are complete."""
         return self._engine.result()

@@ -26,9 +26,12 @@ Run = Callable[..., Result]
 
 
 def check_searcher(searcher: str | Searcher | type) -> None:
-    """Raise an AssertionError that lists each rule which `searcher` breaks, in either order.
+    """Test that `searcher` keeps the protocol, on every kind of space and in both orders.
 
-    It checks conduct, not skill: `compare` measures how well a searcher searches.
+    It does not test how well the searcher searches; `compare` measures that.
+
+    Raises:
+        AssertionError: Lists each rule that the searcher breaks.
     """
     ready, broken = resolve(searcher), []
     for rule in RULES:

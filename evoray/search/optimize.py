@@ -65,39 +65,49 @@ def minimize(
     seed: int | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """Search `space` for the point where `objective` is lowest, in `budget` evaluations.
+    """Search `space` for the point at which `objective` is lowest.
 
-    An objective with a parameter named `seed` or `workdir` gets its own for each evaluation.
-    One with `report` calls `report(step, value)` on its way, which ends it if it is hopeless.
-    It returns a number, several for several objectives, or an `Outcome` that adds constraints.
+    Args:
+        objective: A function of one point. It returns a number, several values for several
+            objectives, or an `Outcome`. If it has parameters of these names, it also gets a `seed`,
+            a new `workdir`, the `context` from `setup`, and `report(step, value)`, which ends a
+            hopeless evaluation.
+        space: A space such as `Box`, or a dict of spaces by parameter name.
+        searcher: A searcher's name, or a configured searcher such as `PSO(population=100)`.
+        budget: How many points to evaluate.
+        seed: Makes the search ordered, so that it gives the same history on any number of workers.
 
-    Options:
-        asynchronous: give a free worker a new point at once; the default when there is no seed.
-            Otherwise the search is ordered, and a seed gives one history on any number of workers.
-        vectorized: True to get batches of up to 256 points; a number for another limit.
-        start: a point, a list of points or rows of a history, to evaluate first and search from.
-        prior: earlier results, which cost no budget: a result, a run folder, a DataFrame, a CSV
+    Keyword Args:
+        asynchronous: Give a free worker a new point at once. This is the default without a seed.
+        vectorized: True if the objective takes up to 256 points at a time, or another limit.
+        start: A point, a list of points or rows of a history, to evaluate first and search from.
+        prior: Earlier results, which cost no budget: a result, a run folder, a DataFrame, a CSV
             file or an Optuna study. The space and the searcher may have changed since.
-        noisy: turn the cache off, and confirm the best point by evaluating it again.
-        constraints: functions of a point that return values <= 0 where it is feasible.
-        tolerance: how far from 0 an `Outcome`'s equalities may be; 1e-4 by default.
-        allowed: a cheap test of one point; where it is False, nothing is evaluated or spent.
+        noisy: Turn the cache off, and confirm the best point by evaluating it again.
+        constraints: Functions of a point that return values <= 0 where it is feasible.
+        tolerance: How far from 0 an `Outcome`'s equalities may be; 1e-4 by default.
+        allowed: A cheap test of one point. A point that fails it is not evaluated, and is free.
         objectives: "min" or "max" by name, for an objective that returns a dict or a sequence.
-        early_stopping: False keeps the curves that `report` gets, and stops no evaluation.
-        stop_at: stop after the batch that reaches this value.
-        max_time: stop after this many seconds.
-        callback: gets the result so far after each batch, and returns True to stop.
-        show_progress: by default, a bar appears on a terminal after one second.
-        cluster: "auto", "inline", "local" (an embedded Ray) or a cluster's address.
-        resources: what one evaluation needs, such as {"CPU": 2, "GPU": 0.5}.
-        populations: independent populations that share the budget.
-        evaluation_timeout: seconds after which an evaluation is killed and counted as failed.
-        setup: called once in each worker, outside that time; the objective's parameter named
-            `context` gets what it returns.
-        run_dir: a folder or storage URL that keeps the run; an existing run is resumed.
-        keep: patterns of files in each evaluation's workdir to copy into `run_dir`.
-        accept_edits: resume although the objective now gives other values.
-        accept_data: resume although its values have moved a little, as with unseeded weights.
+        early_stopping: False records what `report` gets, but stops no evaluation.
+        stop_at: Stop after the batch that reaches this value.
+        max_time: Stop after this many seconds.
+        callback: Gets the result so far after each batch, and returns True to stop the search.
+        show_progress: By default, a bar appears on a terminal after one second.
+        cluster: Where work runs: "auto", "inline", "local" (an embedded Ray) or an address.
+        resources: What one evaluation needs, such as `{"CPU": 2, "GPU": 0.5}`.
+        populations: How many independent populations share the budget.
+        evaluation_timeout: The seconds after which an evaluation is killed and counts as failed.
+        setup: A function that each worker calls once, outside `evaluation_timeout`.
+        run_dir: A folder or storage URL that records the run. An existing run there is resumed.
+        keep: Patterns of the files in each evaluation's `workdir` to copy into `run_dir`.
+        accept_edits: Resume although the objective now gives other values.
+        accept_data: Resume although its values have moved a little, as with unseeded weights.
+
+    Returns:
+        The best point, its value and the history of the search.
+
+    Raises:
+        ObjectiveError: If the objective gives no usable values, or stops giving them.
     """
     return _search(objective, space, searcher, budget, seed, options, maximize=False)
 

@@ -26,13 +26,16 @@ if TYPE_CHECKING:
 
 
 class Result(RunResult):
-    """A search as it stood when this was made.
+    """The state of a search at one moment, as `minimize`, `maximize` and `load_run` return it.
 
-    `stopped` is "budget", "exhausted" (nothing new to try), "stop_at", "max_time", "callback",
-    "failing" (the objective broke down), "interrupted" or "running".
-
-    `evaluations` and `failures` count what it asked for; `history` also has what it was given.
-    An asynchronous search that has not spent its budget lacks the ids that were in flight.
+    Attributes:
+        evaluations: How many points the search evaluated. `history` also has the rows of a prior.
+        stopped: Why the search ended: "budget", "exhausted" (no untried point is left), "stop_at",
+            "max_time", "callback", "failing" (the objective stopped working) or "interrupted". One
+            that has not ended is "running", or "waiting" for an ask or a tell.
+        seed: The seed that was given or drawn.
+        asynchronous: Whether the search was asynchronous. If it ended early, the ids that were
+            still being evaluated are absent.
     """
 
     kind = "search"
@@ -102,9 +105,9 @@ class Result(RunResult):
 
     @property
     def value(self) -> Any:
-        """The objective at `best`; with `noisy=True`, the mean of its last repeats.
+        """The objective's value at `best`; with `noisy=True`, the mean of its final repeats.
 
-        A noisy search that was interrupted before those has only a lucky draw, and gives NaN.
+        It is NaN if a noisy search was interrupted before those repeats.
         """
         if self._best is None or self._unconfirmed:
             return float("nan")
@@ -165,7 +168,7 @@ class Result(RunResult):
 
     @property
     def best_from(self) -> str:
-        """Who found `best`: this "search", its "prior", or a result that was "added"."""
+        """Where `best` came from: this "search", its "prior", or a result that was "added"."""
         return SEARCH if self._best is None else sources_of(self._given, self._at_best)[0]
 
     @property
@@ -192,7 +195,11 @@ class Result(RunResult):
         return dict(sorted(means.items(), key=lambda item: -item[1]))
 
     def importance_for(self, column: str) -> "Importance":
-        """The `shares` in one objective, constraint or metric of `history`, and `explained`."""
+        """Each parameter's importance for one objective, constraint or metric of `history`.
+
+        Returns:
+            The `shares` by parameter, and the share of the variance that the model `explained`.
+        """
         from evoray.search.analysis.importance import importance
 
         history, others = self._history, dict(zip(headings(self._keys), self._keys, strict=True))
@@ -206,6 +213,7 @@ class Result(RunResult):
 
     @property
     def failures(self) -> int:
+        """How many of the search's evaluations failed, timed out or crashed."""
         return len(self.errors)
 
     @property
@@ -249,11 +257,11 @@ class Result(RunResult):
 
     @cached_property
     def history(self) -> "pd.DataFrame":
-        """One row an evaluation, in proposal order."""
+        """A table with one row per evaluation, in the order in which they were proposed."""
         return self._frame(self.ids if self._open else range(self._count), self._units())
 
     def rows(self, ids: Sequence[int] | np.ndarray) -> "pd.DataFrame":
-        """Some rows of `history`, without building the rest."""
+        """The rows of `history` with these `ids`, without building the whole table."""
         ids = np.asarray(ids, dtype=np.int64)
         return self._frame(ids, self._history.points.take(ids))
 
@@ -262,7 +270,7 @@ class Result(RunResult):
 
     @property
     def timings(self) -> "pd.DataFrame":
-        """Who ran each evaluation, when its chunk finished (Unix time), and its seconds."""
+        """Each evaluation's worker, its seconds, and when its chunk finished, as Unix time."""
         import pandas as pd
 
         history, rows = self._history, self._rows
@@ -279,18 +287,21 @@ class Result(RunResult):
 
     @property
     def front(self) -> "pd.DataFrame":
-        """The feasible rows of `history` that no other beats, best first objective first."""
+        """The Pareto front: the feasible, non-dominated rows, sorted by the first objective."""
         return self.rows(self._front)
 
     @property
     def front_points(self) -> Sequence[Any] | np.ndarray:
+        """The points of `front`, as the objective received them."""
         return self.space.decode(self._history.points.take(self._front))
 
     @property
     def front_values(self) -> np.ndarray:
+        """The values of `front`, with a column for each objective."""
         return self._history.values[self._front]
 
     def summary(self) -> dict[str, Any]:
+        """The headline figures, as plain values."""
         names = ["best", "value", "evaluations", "failures", "stopped", "searcher", "seed"]
         names += ["asynchronous"] * self.asynchronous + ["prior"] * bool(self.prior)
         names += ["best_from"] * bool(self._given)
@@ -319,3 +330,4 @@ class Result(RunResult):
 
 
 load_run = Result.load
+"""`load_run(run_dir)` returns the `Result` of a stored search, even one that is still running."""

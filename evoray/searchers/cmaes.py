@@ -33,10 +33,12 @@ def grown(size: int, factor: float = 2) -> int:
 
 @dataclass(frozen=True)
 class CMAES(AsynchronousSearcher):
-    """Samples a normal distribution that learns the scale and slant of the landscape.
+    """Active CMA-ES with restarts: samples a normal distribution whose covariance it adapts.
 
-    `population` defaults to 4 + 3 ln(dim) and is multiplied by `growth` at each restart.
-    `sigma` is the first step size, as a share of each range.
+    Args:
+        population: The points per generation. By default 4 + 3 ln(dim).
+        sigma: The first step size, as a share of each range.
+        growth: The factor by which the population grows at each restart.
     """
 
     population: int | None = None

@@ -23,10 +23,11 @@ def planned_population(task: Task) -> int:
 
 @dataclass(frozen=True)
 class DE(Generational):
-    """Steps towards one of the best `elite` share and along the difference of two members.
+    """Differential evolution (L-SHADE), whose step sizes and crossover rates adapt to success.
 
-    Step sizes and crossover rates follow those that succeeded lately. A `population` that is
-    given stays fixed; otherwise it is set by the budget and shrinks as that is spent.
+    Args:
+        population: A fixed size. By default it is set by the budget, and shrinks as that is spent.
+        elite: The share of best members towards which a mutation steps.
     """
 
     population: int | None = None

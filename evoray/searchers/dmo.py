@@ -13,7 +13,13 @@ from evoray.searchers.protocol import MAX_POPULATION, Task
 
 @dataclass(frozen=True)
 class DMO(Generational):
-    """A group that forages round its leaders, scouts, and swaps tired members for babysitters."""
+    """Dwarf mongoose optimization.
+
+    Args:
+        population: The size of the group.
+        babysitters: Sets how long a member may fail to improve before it is replaced.
+        peep: Scales a foraging step, which is at most `peep / 2` times the distance to a member.
+    """
 
     population: int = 30
     babysitters: int = 3

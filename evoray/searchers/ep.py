@@ -14,7 +14,12 @@ from evoray.searchers.protocol import MAX_POPULATION, Task
 
 @dataclass(frozen=True)
 class EP(Generational):
-    """Mutation only, with self-adaptive steps; parents and children each meet `opponents`."""
+    """Evolutionary programming: mutation with self-adaptive steps, and no crossover.
+
+    Args:
+        population: The number of parents, each of which has one child per generation.
+        opponents: How many rivals each parent and child meets in the tournament for survival.
+    """
 
     population: int = 20
     opponents: int = 10

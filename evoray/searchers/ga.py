@@ -13,9 +13,12 @@ from evoray.searchers.protocol import MAX_POPULATION, Task
 
 @dataclass(frozen=True)
 class GA(Generational):
-    """Tournaments, crossover, mutation, and survival of the best parents and children.
+    """A genetic algorithm in which the best of the parents and children survive.
 
-    `mutations` is the mean number of a child's coordinates that mutate.
+    Args:
+        population: The number of members.
+        tournament: How many members compete to be each parent.
+        mutations: The mean number of a child's coordinates that mutate.
     """
 
     population: int = 40

@@ -13,9 +13,12 @@ from evoray.searchers.protocol import Task
 
 @dataclass(frozen=True)
 class NSGA2(Generational):
-    """A GA whose survivors are the least dominated and, among equals, the least crowded.
+    """NSGA-II, for several objectives: the least dominated and least crowded members survive.
 
-    A larger `crossover_index` or `mutation_index` keeps children nearer their parents.
+    Args:
+        population: The number of members.
+        crossover_index: A larger value keeps crossed children nearer their parents.
+        mutation_index: A larger value makes mutations smaller.
     """
 
     multi_objective: ClassVar[bool] = True

@@ -22,10 +22,11 @@ TOLERANCE = 1e-4
 
 @runtime_checkable
 class Searcher(Protocol):
-    """A frozen dataclass of settings with one generator.
+    """The protocol of a searcher: a frozen dataclass of settings with a generator, `run(task)`.
 
-    One that sets the class attribute `multi_objective = True` receives (n, m) losses. One that
-    sets `any_objectives = True` receives them if `task.objectives` is above 1, and else (n,).
+    The generator yields `(n, dim)` points of the unit cube, and receives their `(n,)` losses. A
+    class that sets `multi_objective = True` receives `(n, m)` losses. One that sets `any_objectives
+    = True` receives those only if `task.objectives` is above 1.
     """
 
     def run(self, task: "Task") -> Proposals: ...
@@ -55,13 +56,14 @@ class State(ABC):
 
 
 class AsynchronousSearcher(ABC):
-    """A frozen dataclass of settings that starts a `State`."""
+    """The base class of searchers that never wait. Make it a frozen dataclass with a `start`."""
 
     @abstractmethod
-    def start(self, task: "Task") -> State: ...
+    def start(self, task: "Task") -> State:
+        """Return a new run of the searcher on `task`."""
 
     def run(self, task: "Task") -> Proposals:
-        """A generation is the special case of asking for all of it, and telling all of it."""
+        """The searcher as a generator, which asks for a generation and then tells all of it."""
         state, first = self.start(task), 0
         while (size := state.size) and not state.converged:
             points = state.ask(size)
@@ -179,7 +181,19 @@ class PopulationState:
 
 
 class Task:
-    """One run of one searcher: its space, random generator, starting points and budget."""
+    """What a searcher is given for one run: the space, a random generator and the budget.
+
+    Attributes:
+        space: The space, with `sample`, `levels`, `unordered`, `orders` and `bits`.
+        dim: The number of coordinates.
+        rng: The NumPy generator from which all random numbers must come.
+        start: The starting points: the user's, and the best earlier results.
+        prior: None, or up to 1,000 earlier `points`, best first, with their `losses`.
+        noisy: Whether the objective is noisy.
+        by_hand: Whether the points are physical experiments, in which tiny steps show nothing.
+        tolerance: How far from 0 an equality may be.
+        population: This task's number among the search's populations, from 0.
+    """
 
     def __init__(
         self,
@@ -209,13 +223,13 @@ class Task:
 
     @cached_property
     def constrained(self) -> bool:
-        """Should results show otherwise, the searcher starts again from the points so far."""
+        """Whether there are constraints. If results show otherwise, the searcher is restarted."""
         self._state.consulted = True
         return self._state.constrained
 
     @cached_property
     def objectives(self) -> int:
-        """How many there are. Like `constrained`, it never changes within a task."""
+        """The number of objectives. Like `constrained`, it never changes within a task."""
         self._state.consulted = True
         return self._state.objectives
 
@@ -231,7 +245,7 @@ class Task:
 
     @property
     def progress(self) -> float:
-        """Earlier results count as spent, so that a search goes on as a longer one would."""
+        """The share of the budget that is spent. Earlier results count as spent."""
         return min((self.head_start + self.used) / (self.head_start + self.budget), 1.0)
 
     @property
@@ -241,7 +255,7 @@ class Task:
 
     @property
     def has_curves(self) -> bool:
-        """Whether the evaluations told so far reported on their way, as slow trainings do."""
+        """Whether the evaluations told so far reported intermediate values."""
         return self._state.has_curves
 
     @property
@@ -292,9 +306,12 @@ class Task:
     def child(
         self, share: float = 1.0, start: np.ndarray | None = None, space: Cube | None = None
     ) -> "Task":
-        """A sub-search with `share` of this task's budget, or what is left of it.
+        """Return a task for a sub-search, with its own random generator and progress.
 
-        Given another `space`, it is for the caller to turn its points into this task's.
+        Args:
+            share: Its share of this task's budget, up to what is left.
+            start: Its starting points.
+            space: Another space. The caller must then turn its points into this task's.
         """
         whole = share >= 1 and self._limit is None
         limit = None if whole else min(round(share * self.budget), self.budget - self.used)

@@ -16,10 +16,16 @@ TURNS = 5
 
 @dataclass(frozen=True)
 class PSO(Generational):
-    """Each particle is drawn to its own best point (`cognitive`) and the swarm's (`social`).
+    """Particle swarm optimization.
 
-    A fifth of the swarm, in turn, tries the swarm's best with one coordinate changed instead,
-    which frees it from local minima (the elitist learning of Zhan and others, 2009).
+    A fifth of the swarm, in turn, tries the swarm's best point with one coordinate changed, which
+    frees it from local minima (the elitist learning of Zhan and others, 2009).
+
+    Args:
+        population: The number of particles.
+        inertia: The share of its velocity that a particle keeps.
+        cognitive: The pull towards the particle's own best point.
+        social: The pull towards the swarm's best point.
     """
 
     population: int = 20

@@ -10,7 +10,7 @@ from evoray.searchers.protocol import MAX_POPULATION, Task
 
 @dataclass(frozen=True)
 class Random(Generational):
-    """Independent draws from the space, `population` at a time."""
+    """Random search: independent draws from the space, `population` at a time."""
 
     any_objectives: ClassVar[bool] = True
 

@@ -23,7 +23,7 @@ def names() -> list[str]:
 
 
 def resolve(searcher: str | Searcher | type, **settings: Any) -> Searcher:
-    """A ready searcher from itself, or from its name or class and `settings`."""
+    """Return a searcher, given its name or class and its `settings`, or the searcher itself."""
     if isinstance(searcher, str):
         entry = _entries().get(searcher.lower())
         if entry is None:

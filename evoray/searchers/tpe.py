@@ -20,9 +20,11 @@ WINDOW = 500
 
 @dataclass(frozen=True)
 class TPE(Generational):
-    """Samples where good points have been denser than bad ones, `batch` points at a time.
+    """Optuna's tree-structured Parzen estimator, which samples where good points are dense.
 
-    The first `startup` points are random.
+    Args:
+        batch: How many points it proposes at a time.
+        startup: How many random points come first.
     """
 
     batch: int = 4

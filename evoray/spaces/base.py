@@ -16,7 +16,10 @@ Condition = Mapping[str, Any] | None
 
 
 class Space(ABC):
-    """Decoding has two steps: `scale` turns points into numbers, `build` those into values."""
+    """The base class of spaces, which map points of a unit cube to an objective's arguments.
+
+    Decoding has two steps: `scale` turns points into numbers, and `build` turns those into values.
+    """
 
     dim: int
     levels: np.ndarray
@@ -76,12 +79,15 @@ class Space(ABC):
         return np.ones((len(numbers), len(self.column_spaces())), bool)
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Draw `count` random points of the unit cube."""
         return rng.random((count, self.dim))
 
     def decode(self, points: np.ndarray) -> Sequence[Any] | np.ndarray:
+        """What the objective receives for each of these points of the unit cube."""
         return self.build(self.exact(points))
 
     def encode(self, value: Any) -> np.ndarray:
+        """The point of the unit cube that decodes to `value`."""
         return self.unscale(self.numbers(value)[None])[0]
 
     def anchored(self, numbers: np.ndarray) -> Self:

@@ -11,7 +11,13 @@ from evoray.spaces.base import Condition, Space
 
 
 class Box(Space):
-    """Float arrays between `lower` and `upper`. One of the two may be a single number."""
+    """A vector of real numbers. The objective gets a float array.
+
+    Args:
+        lower: The lower bounds. One of the two bounds may be a single number.
+        upper: The upper bounds.
+        when: A condition, as in `Real`.
+    """
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike, when: Condition = None) -> None:
         try:

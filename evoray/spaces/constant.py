@@ -14,7 +14,7 @@ DISTRIBUTION_METHODS = "rvs", "icdf", "sample", "to_internal_repr"
 
 
 class Constant(Space):
-    """Always `value`. It takes no coordinate, so searchers never see it."""
+    """A parameter that is always `value`, and is not searched. `when` is as in `Real`."""
 
     def __init__(self, value: Any, when: Condition = None) -> None:
         self.options, self.when, self.size = [value], when, 1

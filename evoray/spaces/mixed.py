@@ -14,7 +14,7 @@ from evoray.spaces.parameters import Choice
 
 
 class Mixed(Space):
-    """A dict of named spaces. A parameter whose `when` does not hold is left out of the dict."""
+    """A dict of named spaces, `parts`. A plain dict that is given as a space becomes one."""
 
     def __init__(self, parts: Mapping[str, Any]) -> None:
         if not parts:

@@ -112,9 +112,15 @@ class _Range(Space):
 
 
 class Real(_Range):
-    """A float from `low` to `high`. `when={"kernel": "rbf"}` ties it to a choice.
+    """A real number in a range.
 
-    With a `step` it is one of low, low + step, and so on up to `high`.
+    Args:
+        low: The lowest value.
+        high: The highest value.
+        log: Search on a logarithmic scale.
+        when: The values of a `Choice` or an `Integer` in the same dict for which this parameter
+            applies, such as `{"kernel": "rbf"}`. Otherwise the objective does not get it.
+        step: Allow only `low`, `low + step` and so on, up to `high`.
     """
 
     def __init__(
@@ -140,7 +146,15 @@ class Real(_Range):
 
 
 class Integer(_Range):
-    """An int from `low` to `high`, both included, or every `step`-th of them from `low` on."""
+    """A whole number in a range.
+
+    Args:
+        low: The lowest value.
+        high: The highest value, which is included.
+        log: Search on a logarithmic scale.
+        when: A condition, as in `Real`.
+        step: The distance between allowed values, counted from `low`.
+    """
 
     def __init__(
         self, low: int, high: int, log: bool = False, when: Condition = None, step: int | None = 1
@@ -173,7 +187,13 @@ class Integer(_Range):
 
 
 class Choice(Space):
-    """One of several options, of which neighbours count as alike only if `ordered`."""
+    """One of several options.
+
+    Args:
+        options: The options, which may be any objects.
+        when: A condition, as in `Real`.
+        ordered: Whether neighbouring options are alike, as sizes are.
+    """
 
     ordered = False
 

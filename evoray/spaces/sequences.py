@@ -38,10 +38,7 @@ class _Sequence(Space):
 
 
 class Permutation(_Sequence):
-    """The numbers from 0 to n - 1 in some order, as an int array.
-
-    Each item has a coordinate, and the items are sorted by these.
-    """
+    """An int array that holds each of 0 to `n - 1` once. `when` is a condition, as in `Real`."""
 
     _column = "order"
 
@@ -71,7 +68,7 @@ class Permutation(_Sequence):
 
 
 class Bits(_Sequence):
-    """An int array of `n` zeros and ones."""
+    """An int array of `n` zeros and ones. `when` is a condition, as in `Real`."""
 
     _column = "bits"
 

@@ -35,10 +35,13 @@ class SubsetBatch(Sequence[np.ndarray]):
 
 
 class Subset(Space):
-    """From `min_size` to `max_size` distinct indices below `n`, as a sorted array.
+    """A subset of `n` items. The objective gets a sorted array of distinct indices.
 
-    A small subset has one coordinate a slot, so its cost does not depend on `n`.
-    One that may hold half of the items or more has one coordinate an item.
+    Args:
+        n: The number of items. Searching small subsets costs the same however many there are.
+        max_size: The most items in a subset.
+        min_size: The fewest items in a subset.
+        when: A condition, as in `Real`.
     """
 
     def __init__(

@@ -44,7 +44,7 @@ def holds_data(value: Any) -> bool:
 
 
 def fingerprint(*values: Any) -> str:
-    """A short hash of arrays, tables, estimators' parameters and plain values."""
+    """Return a short hash of `values`: arrays, tables, estimators' parameters or plain values."""
     digest = hashlib.sha256()
     for piece in _pieces(values):
         digest.update(piece.encode() if isinstance(piece, str) else piece)

@@ -26,6 +26,15 @@ COMMAND = "command.json"
 
 
 class RunFolder:
+    """The files and the journal of the run at `location`, a folder or storage URL.
+
+    The constructor opens a run for reading, and takes no lock. Use `open` to write.
+
+    Attributes:
+        kind: The kind of run, such as "search".
+        settings: What a run that resumes this one must share with it.
+    """
+
     def __init__(self, location: Location) -> None:
         """Open a run for reading, without locking it."""
         self._files = files = Files(location)
@@ -45,6 +54,7 @@ class RunFolder:
 
     @staticmethod
     def holds_run(location: Location) -> bool:
+        """Whether there is a run at `location`."""
         return Files(location).exists(DESCRIPTION)
 
     @classmethod
@@ -111,6 +121,7 @@ class RunFolder:
         self.journal.append(json.dumps(plain(dict(meta))).encode(), body.getvalue())
 
     def records(self) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+        """Each record that `append` has journalled, as its plain values and its arrays."""
         for header, body in self.journal.read():
             yield json.loads(header), dict(np.load(io.BytesIO(body))) if body else {}
 

@@ -15,7 +15,11 @@ PROVIDERS = {"aws": aws, "gcp": gcp, "azure": azure, "kuberay": kuberay}
 
 
 def cluster_config(provider: str, plan: ClusterPlan | None = None) -> Config:
-    """The config for `ray up` on aws, gcp or azure, or the RayCluster for kuberay."""
+    """Return the config of the cluster that `plan` describes, as plain values.
+
+    For the `provider` "aws", "gcp" or "azure" it is a config for `ray up`, and for "kuberay" a
+    RayCluster.
+    """
     plan = plan or ClusterPlan()
     if provider not in PROVIDERS:
         raise InputError(f"unknown provider {provider!r}; choose from {', '.join(PROVIDERS)}")
@@ -27,7 +31,7 @@ def cluster_config(provider: str, plan: ClusterPlan | None = None) -> Config:
 
 
 def write_config(provider: str, path: str | Path, plan: ClusterPlan | None = None) -> None:
-    """Write a provider's config as YAML. A file that is there already is never replaced."""
+    """Write `cluster_config(provider, plan)` to `path` as YAML. No existing file is replaced."""
     plan = plan or ClusterPlan()
     documents = [cluster_config(provider, plan)]
     documents += [runs_claim(plan)] if provider == "kuberay" else []
@@ -40,7 +44,10 @@ def write_config(provider: str, path: str | Path, plan: ClusterPlan | None = Non
 
 
 def next_steps(provider: str, path: str | Path, plan: ClusterPlan) -> dict[str, str]:
-    """Shell commands from the written config to teardown, each under what it does."""
+    """Return the shell commands that start, use and delete the cluster, by what each does.
+
+    The arguments are those of `write_config`.
+    """
     file = shlex.quote(str(path))
     check = f"evoray cloud check {file}{' --pin-images' * (provider == 'aws')}"
     steps = {"start": f"ray up {file}", "connect": f"ray dashboard {file}"}

@@ -16,7 +16,17 @@ NAME = re.compile(r"[a-z]([a-z0-9-]{0,22}[a-z0-9])?")
 
 @dataclass(frozen=True)
 class ClusterPlan:
-    """An on-demand head that only drives, and workers that scale up from none."""
+    """A cloud cluster with an on-demand head that evaluates nothing, and autoscaling workers.
+
+    Args:
+        name: The cluster's name.
+        region: An AWS region, a GCP zone or an Azure location.
+        project: The GCP project, or the id of the Azure subscription.
+        max_workers: The most worker machines at a time.
+        cpus: The CPUs of each of those machines.
+        gpu_workers: The most additional machines with one GPU each.
+        spot: Whether workers are spot instances.
+    """
 
     name: str = "evoray"
     region: str | None = None

@@ -22,9 +22,12 @@ REWRITE = "correct the file, or write a new one with `evoray cloud init`"
 
 
 def check_config(path: str | Path) -> list[Finding]:
-    """Ask the provider whether the cluster could start. Nothing is created.
+    """Ask the provider whether the cluster in the config at `path` could start.
 
-    A finding with a `remedy` is a failure. Checks that depend on a failed one are left out.
+    Nothing is created. Checks that depend on a failed one are left out.
+
+    Returns:
+        A finding for each check, with a `subject`, a `detail` and, if it failed, a `remedy`.
     """
     documents = _read(path)
     findings = [attempt("config", partial(_validate, documents[0]), REWRITE)]
@@ -35,14 +38,22 @@ def check_config(path: str | Path) -> list[Finding]:
 
 
 def leftovers(path: str | Path) -> list[Leftover]:
-    """What the cluster has in its account that may be billed. Nothing is deleted."""
+    """List the resources of the cluster in the config at `path` that may still be billed.
+
+    Returns:
+        Each one's `kind`, its `name`, and the command that would `delete` it. Nothing is deleted.
+    """
     account = _logged_in(_read(path))
     with _plainly(account):
         return list(account.leftovers())
 
 
 def pin_images(path: str | Path) -> list[str]:
-    """Write the current AMI into each AWS node type that has none. Returns their names."""
+    """Write the current AMI into each AWS node type at `path` that has none.
+
+    Returns:
+        The names of those node types.
+    """
     documents = _read(path)
     if _provider(documents[0]) != "aws":
         raise InputError("`pin_images=True` is for aws; the other providers look images up by name")

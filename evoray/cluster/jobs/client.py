@@ -37,13 +37,17 @@ Texts = Iterable[str | os.PathLike[str]]
 
 
 class JobClient:
-    """The jobs of the cluster whose dashboard is at `address`.
+    """Submits jobs to a Ray cluster, and finds earlier ones.
 
-    >>> job = JobClient("127.0.0.1:8265").submit(["select", "colon.csv", "--out", "runs/colon"])
-    >>> job.follow()
-    >>> job.fetch()
+    Args:
+        address: The address of Ray's dashboard.
+        token: Ray's token. By default it is read from RAY_AUTH_TOKEN, from the file that
+            RAY_AUTH_TOKEN_PATH names, or from ~/.ray/auth_token.
 
-    Without `token`, it is read from RAY_AUTH_TOKEN, RAY_AUTH_TOKEN_PATH or ~/.ray/auth_token.
+    Examples:
+        >>> job = JobClient("127.0.0.1:8265").submit(["select", "colon.csv", "--out", "runs/colon"])
+        >>> job.follow()
+        >>> job.fetch()
     """
 
     def __init__(self, address: str, token: str | None = None) -> None:
@@ -83,11 +87,20 @@ class JobClient:
         env: Mapping[str, str] | None = None,
         name: str | None = None,
     ) -> Job:
-        """Start an evoray command on the cluster, as if it were run in `folder`.
+        """Start an evoray command on the cluster, and return its job.
 
-        evoray travels with it, and so do the files that the command names, the local modules and
-        files that their code uses, and whatever `include` matches. `requirements` defaults to the
-        folder's requirements.txt.
+        evoray is uploaded with it, and so are the files that the command names and the local
+        modules and files that their code uses.
+
+        Args:
+            command: The arguments of `evoray`, as a list or as one string.
+            folder: The folder that relative paths refer to.
+            pip: Packages, wheels or project folders to install.
+            requirements: A requirements file. By default the folder's requirements.txt, if any.
+            include: Further files, folders or patterns to upload.
+            exclude: Patterns not to upload.
+            env: Environment variables for the job.
+            name: The job's id. By default a new one is made.
         """
         require_supported(self._api.ray_version)
         arguments, home = _resolved(command, Path(folder).expanduser().resolve(), self.jobs)

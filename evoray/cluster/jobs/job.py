@@ -22,6 +22,16 @@ LOG_BYTES_PER_SECOND = 10**6
 
 @dataclass(frozen=True)
 class JobStatus:
+    """The state of a job at one moment.
+
+    Attributes:
+        id: The job's id.
+        command: The arguments of `evoray` that it runs.
+        started: When it started, in ISO 8601.
+        seconds: How long it has run.
+        exit_code: The command's exit status, once it has one.
+    """
+
     id: str
     state: str
     """pending, running, succeeded, failed or stopped."""
@@ -38,9 +48,11 @@ class JobStatus:
 
     @property
     def ended(self) -> bool:
+        """Whether the job has succeeded, failed or been stopped."""
         return self.state.upper() in ENDED
 
     def require_success(self) -> None:
+        """Raise a `ClusterError` with the cause, unless the job has succeeded."""
         if self.state != "succeeded":
             outcome = self.state if self.state == "failed" else f"is {self.state}"
             raise ClusterError(f"job {self.id} {outcome}{self.message and ': '}{self.message}")
@@ -75,7 +87,7 @@ def _gist(message: str, from_pip: bool) -> str:
 
 
 class Job:
-    """A handle on a job. The job goes on whatever becomes of the handle or of this process."""
+    """A submitted job, from `JobClient`. The job keeps running if this process ends."""
 
     def __init__(self, api: JobsApi, job_id: str, out: Path | None = None) -> None:
         self.id = job_id
@@ -86,6 +98,7 @@ class Job:
         return f"Job({self.id!r} at {self._api.address})"
 
     def status(self) -> JobStatus:
+        """The job's present status."""
         try:
             info, self._past = self._api.job("GET", self.id), None
         except InputError:
@@ -133,7 +146,7 @@ class Job:
         return self.status()
 
     def fetch(self, out: str | Path | None = None) -> Path:
-        """Copy the job's output here, as far as it has got, and return its path.
+        """Copy the job's run, finished or not, into the folder `out`, and return its path.
 
         An earlier copy of the same run is brought up to date. Nothing else is overwritten.
         """

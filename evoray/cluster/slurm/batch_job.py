@@ -18,8 +18,21 @@ FIXED = ("ntasks", "ntasks-per-node", "signal", "no-requeue", "array", "open-mod
 
 @dataclass(frozen=True)
 class BatchJob:
-    """`cpus`, `gpus` and `memory` are per node. `sbatch` holds further options of sbatch, and
-    `prepare` shell lines to run first, such as `module load gcc`."""
+    """What a Slurm job asks for.
+
+    Args:
+        nodes: The number of machines.
+        cpus: CPUs per node.
+        gpus: GPUs per node.
+        memory: Memory per node, such as "32G". By default Slurm decides.
+        time: The time limit, as Slurm writes it. The job requeues itself when it reaches this.
+        partition: Slurm's partition.
+        account: The account to charge.
+        name: The name of the job and of its log.
+        max_requeues: After this many restarts, the job no longer requeues itself.
+        sbatch: Further options of sbatch.
+        prepare: Shell lines to run before Ray starts, such as `module load gcc`.
+    """
 
     nodes: int = 1
     cpus: int = 8
@@ -53,7 +66,7 @@ class BatchJob:
             raise InputError(f"`memory=` is a whole size such as 32G, not {self.memory!r}")
 
     def options(self) -> list[str]:
-        """For sbatch."""
+        """The job's options for sbatch."""
         memory = MEMORY.fullmatch(self.memory or "")
         values = {
             "job-name": self.name,

@@ -18,9 +18,15 @@ HEADING = "#!/bin/bash\n# Written by `evoray slurm`. Submit it again to resume i
 def write_script(
     path: str | os.PathLike[str], command: str | Sequence[object], job: BatchJob | None = None
 ) -> list[str]:
-    """Write a script for sbatch that runs an evoray command in this folder, on this Python.
+    """Write a script for sbatch that runs an evoray command in this folder, with this Python.
 
-    Returns the command, which has gained an `--out` if it needs one to resume.
+    Args:
+        path: The file to write.
+        command: The arguments of `evoray`, as a list or as one string.
+        job: The resources to ask for.
+
+    Returns:
+        The command, with an `--out` added if it needs one to resume.
     """
     path, job = Path(path), job or BatchJob()
     arguments = _resumable(read_command(command, "evoray slurm"))

@@ -16,7 +16,11 @@ GAPPY_SHARE = 0.2
 
 
 def inspect(data: Dataset) -> dict[str, Any]:
-    """Shape, orientation, scale, outcome, gaps, and duplicate and outlying samples."""
+    """Describe `data` as `evoray inspect` does.
+
+    Returns:
+        Its shape, orientation, scale, outcome and gaps, and its duplicate and outlying samples.
+    """
     facts: dict[str, Any] = {"source": data.source, "kind": data.kind}
     describe = {"table": _table, "sequences": _sequences, "network": _network}[data.kind]
     facts |= describe(data)

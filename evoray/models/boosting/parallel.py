@@ -32,27 +32,30 @@ UNUSED_BY_LEVELS = ("sklearn",)
 
 @parameters_as_fields
 class ParallelXGBClassifier(SupportMixin, RawValuesMixin, ScoringClassifier):
-    """One XGBoost fit picks the genes; of several more, the most confident gives the class.
+    """Several XGBoost models on the same genes, of which the most confident gives the class.
 
-    Takes raw expression values, gaps included. On Ray each level is an actor while `fit` runs;
-    the fitted model holds the boosters and needs no Ray.
+    It takes raw expression values, gaps included. One XGBoost fit ranks the genes first. On Ray
+    each model, called a level, is an actor while `fit` runs; the fitted estimator needs no Ray.
 
-    Parameters:
+    Args:
         levels: Each is (subsample, max_depth, learning_rate, n_estimators, min_child_weight).
         ranking_level: The same five settings for the fit that ranks the genes.
         min_importance: Genes with a smaller share of that fit's gain are dropped.
-        prefilter: How many genes, by t-test, the ranking sees. None shows it all.
-        max_bin: The ranking's bins per gene.
-        column_share: The share of genes that each depth of a tree may use. Trees that see all
-            of them lean on a few, and fail when a new sample is odd in one.
+        prefilter: How many of the top genes by t-test are ranked. None ranks all genes.
+        max_bin: The number of bins per gene in the ranking fit.
+        column_share: The share of genes that each depth of a tree may use. Trees that see all genes
+            rely on a few, and fail when a new sample has an odd value in one.
         class_weight: "balanced", None, or a weight for each class.
-        min_total_weight: A smaller cohort's samples are weighted up to this total, since
+        min_total_weight: The samples of a smaller cohort are weighted up to this total, since
             `min_child_weight` would otherwise forbid every split.
+        scale: The scale of the values, as in `ExpressionScaler`.
+        random_state: The seed of the fit.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
 
     Attributes:
         support_: The columns that the levels use, strongest first.
         feature_importances_: Each column's share of the ranking's gain.
-        boosters_: One for each level.
+        boosters_: The booster of each level.
         level_shares_: The share of training samples on which each level is the most confident.
     """
 

@@ -25,24 +25,32 @@ MAX_EXEMPLARS = 200
 
 @parameters_as_fields
 class HybridSVMClassifier(RawValuesMixin, ScoringClassifier):
-    """A linear SVM on searched principal components and on likeness to clusters of samples.
+    """A linear SVM on selected principal components and on similarity to clusters of samples.
 
-    Takes raw expression values, gaps included. A search picks components by the Fisher criterion,
-    and the training samples are Markov-clustered in them. The SVM sees the components, and a
-    sample's Gaussian similarity to each cluster's exemplar and to each group of exemplars.
+    It takes raw expression values, gaps included. A search picks components by the Fisher
+    criterion, and the training samples are Markov-clustered in them. The SVM sees the components,
+    and a sample's Gaussian similarity to each cluster's exemplar and to each group of exemplars.
 
-    Parameters:
+    Args:
         n_components: How many principal components the search picks from.
         max_selected: How many it may pick.
-        prefilter: How many genes, by t-test, the components are made of. None uses all.
-        inflation, n_neighbors: As in `MarkovClustering`.
-        n_groups: How many groups the clusters are merged into; by default one a class.
-        C, class_weight: The SVM's.
+        prefilter: How many of the top genes by t-test the components are made of. None uses all.
+        inflation: As in `MarkovClustering`.
+        n_neighbors: As in `MarkovClustering`.
+        n_groups: How many groups the clusters are merged into; by default one per class.
+        C: The SVM's penalty for errors.
+        class_weight: The SVM's class weights.
+        scale: The scale of the values, as in `ExpressionScaler`.
+        searcher: The searcher that picks the components.
+        budget: How many subsets of components it tries.
+        random_state: The seed of the fit.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
 
     Attributes:
         selected_: Which components were picked; `components_` holds their axes.
         cluster_labels_: Each training sample's cluster.
-        exemplar_indices_, exemplar_groups_: For the 200 largest clusters, exemplar and group.
+        exemplar_indices_: The exemplar of each of the 200 largest clusters.
+        exemplar_groups_: The group of each exemplar.
     """
 
     n_components: int = 30

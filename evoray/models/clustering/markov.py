@@ -19,22 +19,25 @@ AFFINITIES = ("nearest_neighbors", "precomputed")
 
 @parameters_as_fields
 class MarkovClustering(ClusterMixin, BaseEstimator):
-    """Clusters as the places where a random walk is trapped. Nothing in it is random.
+    """Markov clustering (MCL), which finds the regions of a graph that trap a random walk.
 
-    On Ray, actors own blocks of columns, and the result is the same as inline.
+    It is deterministic, and gives the same result inline and on Ray.
 
-    Parameters:
+    Args:
         inflation: Higher values give finer clusters; 1.4 to 6 is the usual range.
         affinity: "nearest_neighbors" builds a graph of the rows of X. With "precomputed", X is a
-            square matrix of edge weights, dense or sparse; of two directions the heavier counts,
+            square matrix of edge weights, dense or sparse. The heavier direction of an edge counts,
             and the diagonal is ignored.
-        n_neighbors: By default 1.5 times the root of the number of samples, up to 30.
+        n_neighbors: By default 1.5 times the square root of the number of samples, up to 30.
         pruning: Flows under this share of a node's largest are dropped after each round.
         max_entries: The most flows that a node keeps, which bounds memory.
+        max_iter: The most rounds of expansion and inflation.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
 
     Attributes:
-        labels_: One cluster a node, numbered from the largest.
-        n_clusters_, n_iter_: How many clusters were found, in how many rounds.
+        labels_: Each node's cluster. Clusters are numbered from the largest.
+        n_clusters_: How many clusters were found.
+        n_iter_: How many rounds were run.
     """
 
     inflation: float = 2.0

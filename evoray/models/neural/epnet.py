@@ -26,34 +26,40 @@ POPULATION = 10
 
 @parameters_as_fields
 class EPNetClassifier(GapsMixin, BalancedClassifier):
-    """Raw values in: PPCA, then a sigmoid hidden layer whose size a search finds.
+    """Probabilistic PCA, then a network whose hidden layer is sized by a search.
 
-    Each generation's sizes, in all their folds, train as one batch. Classes weigh equally.
+    It takes raw expression values, gaps included, and weighs the classes equally.
 
-    >>> from sklearn.datasets import load_wine
-    >>> model = EPNetClassifier().fit(*load_wine(return_X_y=True))
-    >>> 1 <= model.n_hidden_ <= 20
-    True
+    Args:
+        n_components: How many components `PPCA` keeps.
+        max_hidden: Sizes from 1 to this are searched.
+        searcher: A name, which gets a population of 10; a searcher; or "paper" for Pradhan's rule.
+        budget: The most sizes that one search trains.
+        restarts: How many searches run, each with its own folds and weights. The most frequent
+            winner is taken.
+        fitness: "held_out" is the squared error in cross-validation. "untrained" is the paper's
+            fitness, the error of random weights.
+        folds: The number of folds for "held_out".
+        epochs: The most epochs of full-batch back-propagation.
+        learning_rate: Its learning rate.
+        momentum: Its momentum.
+        target_error: A network stops training once its sum of squared errors is under this.
+        n_networks: How many networks of the winning size are trained and averaged.
+        scale: As in `ExpressionScaler`. Expression values keep their spread on the log scale, which
+            favours genes that vary; "other" values are standardised.
+        random_state: The seed of the fit.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
 
-    Parameters
-    ----------
-    n_components : PPCA's; it also deals with missing values.
-    max_hidden : sizes from 1 to this are searched.
-    searcher : a name, which gets a population of 10; a searcher; or "paper" for Pradhan's rule.
-    budget : the most sizes that one search trains.
-    restarts : searches with their own folds and weights. The most frequent winner is taken.
-    fitness : "held_out" is the squared error over `folds` folds; "untrained" is the paper's, that
-        of random weights.
-    epochs, learning_rate, momentum : for full-batch back-propagation.
-    target_error : a network stops once its sum of squared errors is under this.
-    n_networks : this many networks of the winning size are trained, and averaged.
-    scale : as for ExpressionScaler. Expression values keep their spread on the log scale, which
-        favours genes that vary; "other" values are standardised.
+    Attributes:
+        n_hidden_: The size that was taken.
+        winners_: The winning size of each restart.
+        n_evaluations_: How many sizes were scored, over all restarts.
 
-    Attributes
-    ----------
-    n_hidden_, winners_ : the size taken, and each restart's.
-    n_evaluations_ : sizes scored, over all restarts.
+    Examples:
+        >>> from sklearn.datasets import load_wine
+        >>> model = EPNetClassifier().fit(*load_wine(return_X_y=True))
+        >>> 1 <= model.n_hidden_ <= 20
+        True
     """
 
     n_components: int = 30

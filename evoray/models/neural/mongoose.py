@@ -29,25 +29,29 @@ UNTUNABLE = {"n_networks", "device", "random_state", "cluster"}
 
 @parameters_as_fields
 class MongooseNetClassifier(GapsMixin, BalancedClassifier):
-    """Tunes a ShrinkageAutoencoderClassifier on held-out folds, then refits it on all samples.
+    """Tunes a `ShrinkageAutoencoderClassifier` on held-out folds, then refits it on all samples.
 
-    On a CPU each candidate is a task, whose folds train as one batch. On a GPU, the cluster's or
-    this process's, a whole phase of the search trains as one batch. It needs the `torch` extra.
+    On a CPU each candidate is a task, whose folds train as one batch. On a GPU a whole phase of the
+    search trains as one batch. It needs the `torch` extra.
 
-    Parameters
-    ----------
-    network : the ShrinkageAutoencoderClassifier to tune, for settings other than its defaults.
-    space : a dict of its parameters to tune. By default learning_rate, weight_decay, dropout and
-        noise, the four that may differ within a batch.
-    searcher, population : a searcher, or a name, which is then given this population.
-    budget : the number of candidates; each trains `folds` networks.
-    fitness : the class-balanced "log_loss", or "error_rate" as in the paper.
-    scale, device, random_state : handed on to the network; "auto" leaves it its own.
+    Args:
+        network: The network to tune, if it should have other settings than its defaults.
+        space: A dict of its parameters to tune. By default `learning_rate`, `weight_decay`,
+            `dropout` and `noise`, the four that may differ within a batch.
+        searcher: A searcher's name, or a configured searcher.
+        population: The population of a searcher that is given by name.
+        budget: The number of candidates.
+        folds: The number of folds, and so of networks, for each candidate.
+        fitness: The class-balanced "log_loss", or "error_rate" as in the paper.
+        scale: Passed to the network. With "auto" the network keeps its own.
+        device: Passed to the network in the same way.
+        random_state: The seed of the fit.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
 
-    Attributes
-    ----------
-    best_params_, network_ : the winning settings, and the network refitted with them.
-    n_evaluations_ : the candidates trained.
+    Attributes:
+        best_params_: The winning settings.
+        network_: The network refitted with them.
+        n_evaluations_: How many candidates were trained.
     """
 
     network: ShrinkageAutoencoderClassifier | None = None

@@ -19,24 +19,31 @@ BATCHABLE = {"learning_rate": 1.0, "weight_decay": 100.0, "dropout": 0.95, "nois
 
 @parameters_as_fields
 class ShrinkageAutoencoderClassifier(GapsMixin, BalancedClassifier):
-    """Raw values in: a Wiener filter, shrinkage units, self-attention, an encoder and a softmax.
+    """A network of a Wiener filter, shrinkage units, self-attention, an encoder and a softmax.
 
-    The network first learns to reconstruct its input through a decoder, and is then fine-tuned on
-    the classes, which are drawn equally often. It needs the `torch` extra.
+    It takes raw expression values. The network first learns to reconstruct its input through a
+    decoder, and is then fine-tuned on the classes, which are drawn equally often. It needs the
+    `torch` extra.
 
-    Parameters
-    ----------
-    n_genes : how many genes mRMR keeps; None keeps all.
-    window, order : those of WienerFilter; a window of 1 filters nothing. The convolutions see the
-        genes in that order too.
-    channels, kernel_size, blocks : the width, the (odd) kernel and the number of shrinkage units.
-    pretrain_steps, steps, batch_size : the length of the two phases, in AdamW steps.
-    learning_rate, weight_decay, dropout : as usual; dropout acts before the softmax layer.
-    noise : the deviation of the Gaussian noise added to standardised inputs in training.
-    n_networks : this many networks train in one batch and their probabilities are averaged.
-    scale : as for ExpressionScaler.
-    device : where to train; "auto" takes a GPU if there is one. Prediction uses the CPU.
-    cluster : a Ray cluster is used only for its GPU, if it has one or can start one.
+    Args:
+        n_genes: How many genes mRMR keeps. None keeps all.
+        window: As in `WienerFilter`. A window of 1 filters nothing.
+        order: As in `WienerFilter`. The convolutions see the genes in that order too.
+        channels: The width of the shrinkage units.
+        kernel_size: The size of their kernel, which is odd.
+        blocks: The number of shrinkage units.
+        pretrain_steps: The AdamW steps spent on reconstruction.
+        steps: The AdamW steps spent on fine-tuning.
+        batch_size: The samples in each step.
+        learning_rate: AdamW's learning rate.
+        weight_decay: AdamW's weight decay.
+        dropout: The dropout before the softmax layer.
+        noise: The standard deviation of the noise added to standardised inputs in training.
+        n_networks: How many networks are trained. Their probabilities are averaged.
+        scale: The scale of the values, as in `ExpressionScaler`.
+        device: Where to train; "auto" takes a GPU if there is one. Prediction uses the CPU.
+        random_state: The seed of the fit.
+        cluster: A Ray cluster is used only for its GPU, if it has one or can start one.
     """
 
     n_genes: int | None = 128

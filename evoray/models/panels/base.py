@@ -42,18 +42,7 @@ CLINICAL_ALONE, GENES_ALONE = "clinical alone", "genes alone"
 
 @parameters_as_fields
 class Panel(FittedPanel, metaclass=ABCMeta):
-    """At most `max_features` genes, weighted into a score beside any `clinical` variables.
-
-    `max_features` may be "auto", the smallest panel that is as good, or 0 for the clinical
-    variables alone. `clinical`, `required` (genes that must be in) and `candidates` (the only
-    ones that may be) are names or positions of columns. `costs` maps genes to costs, 1 for the
-    others, whose sum stays within `max_cost`. `searcher` works on forward selection's panel only
-    if there is a `max_cost` or a `budget`, or if it is not the default.
-
-    Fitted: `genes_` and their columns `support_`, the most telling first; `scaler_`; `coef_`,
-    which applies to `panel_values` clipped to `lower_` and `upper_`; `clinical_`, whose terms
-    `clinical_values` gives and `clinical_coef_` weighs; `intercept_`; and `shrinkage_`.
-    """
+    """A few genes weighted into a score. `PanelClassifier` lists the settings and attributes."""
 
     max_features: int | str = 20
     _: KW_ONLY
@@ -69,21 +58,25 @@ class Panel(FittedPanel, metaclass=ABCMeta):
     cluster: str = "auto"
 
     def fit(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None) -> Self:
-        """Samples that share a value in `groups` stay on one side of every inner split.
+        """Select the genes and fit their weights.
 
-        `cohorts` names each sample's batch or study: genes that hold in each are preferred.
+        Args:
+            X: Raw expression values with samples in rows, and any clinical columns.
+            y: Each sample's outcome.
+            groups: Samples that share a value stay on one side of every inner split.
+            cohorts: Each sample's batch or study. Genes that hold in each cohort are preferred.
         """
         self._fit(X, y, groups, cohorts, smaller=False)
         return self
 
     def fit_front(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None) -> dict[int, Self]:
-        """Fit, and return this panel and those of its first genes, by size."""
+        """Fit as `fit` does, and return this panel and the panels of its first genes, by size."""
         return self._fit(X, y, groups, cohorts, smaller=True)
 
     def fit_baselines(
         self, X: Any, y: Any, groups: Any = None, cohorts: Any = None
     ) -> dict[str, Self]:
-        """Plain models to hold this fitted panel against, from the same training data."""
+        """Fit plain models to this fitted panel's training data, and return them by name."""
         check_is_fitted(self)
         models = {}
         if len(self.support_):
@@ -100,7 +93,7 @@ class Panel(FittedPanel, metaclass=ABCMeta):
         return models
 
     def describe(self) -> str:
-        """How the fitted panel was made, for a paper's methods."""
+        """A paragraph on how the fitted panel was made, for a paper's methods section."""
         check_is_fitted(self, "shrinkage_")
         return describe_fit(self)
 

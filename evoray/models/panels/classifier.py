@@ -20,12 +20,41 @@ from evoray.models.prevalence import BalancedClassifier, shares
 
 @parameters_as_fields
 class PanelClassifier(Panel, BalancedClassifier):
-    """Pick at most `max_features` genes and classify by a weighted sum of them. See `Panel`.
+    """Selects a few genes, and classifies by a weighted sum of them.
 
-    Calls count the classes equally, however many samples each has. Probabilities are calibrated
-    on held-out samples, and are for `prevalence_`, the classes' shares in training. With two
-    classes, `sensitivity` or `specificity` for the class `positive` moves the calls to
-    `threshold_`, where held-out samples reach it.
+    `predict` weighs the classes equally, however many samples each has. Probabilities are
+    calibrated on held-out samples, and assume the classes' shares in training. Columns are given by
+    name or by position.
+
+    Args:
+        max_features: The most genes in the panel. "auto" takes the smallest panel that is about as
+            good as the best, and 0 uses only the clinical variables.
+        clinical: Columns that are always in the model, and do not count as genes.
+        required: Genes that must be in the panel.
+        candidates: The only other genes that may be in it.
+        costs: The cost of some genes, by gene. The others cost 1.
+        max_cost: The most that the panel's genes may cost together.
+        searcher: The searcher that improves on forward selection. It runs only if there is a
+            `max_cost` or a `budget`, or if it is not the default.
+        budget: How many panels it tries.
+        scale: The scale of the values, as in `ExpressionScaler`.
+        random_state: The seed of the fit.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
+        sensitivity: For two classes, set the threshold so that held-out samples reach this.
+        specificity: The same for specificity.
+        positive: The class that sensitivity and specificity refer to.
+
+    Attributes:
+        genes_: The panel's genes, the most informative first.
+        support_: Their columns.
+        scaler_: The fitted `ExpressionScaler`.
+        coef_: The weights of `panel_values`, after they are clipped to `lower_` and `upper_`.
+        clinical_: The clinical terms, whose values `clinical_values` gives.
+        clinical_coef_: Their weights.
+        intercept_: The score's intercept.
+        shrinkage_: The regularisation that was estimated on inner folds.
+        prevalence_: The classes' shares in training.
+        threshold_: The score at which the predicted class changes.
     """
 
     final_model: ClassVar[str] = (

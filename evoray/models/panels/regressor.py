@@ -14,9 +14,13 @@ from evoray.models.panels.training import Training
 
 
 class PanelRegressor(RegressorMixin, Panel):
-    """Pick at most `max_features` genes and predict `y` by a weighted sum of them. See `Panel`.
+    """Selects a few genes, and predicts a number by a weighted sum of them.
 
-    Weights are in the units of `y`. `residual_sd_` is the error on samples held out in training.
+    Its arguments and attributes are those of `PanelClassifier` that do not concern classes. The
+    weights are in the units of `y`.
+
+    Attributes:
+        residual_sd_: The standard deviation of the error on samples held out in training.
     """
 
     final_model: ClassVar[str] = "The prediction is linear, its slope calibrated on inner folds."

@@ -15,9 +15,10 @@ from evoray.models.survival import check_survival, concordance
 
 
 class PanelSurvival(Panel):
-    """Pick at most `max_features` genes and weigh them into a Cox model's risk. See `Panel`.
+    """Selects a few genes, and weights them into the risk score of a Cox model.
 
-    `y` is a structured array of event and time, as `survival_target` and scikit-survival make it.
+    Its arguments and attributes are those of `PanelClassifier` that do not concern classes. `y` is
+    a structured array of event and time, as `survival_target` and scikit-survival make it.
     """
 
     final_model: ClassVar[str] = (

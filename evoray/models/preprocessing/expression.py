@@ -20,13 +20,18 @@ BLOCK_VALUES = 2**17
 
 @parameters_as_fields
 class ExpressionScaler(GapsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Log what needs logging, standardise each gene and fill its gaps with its training mean.
+    """Logs expression values where needed, standardises each gene, and fills gaps with its mean.
 
-    `scale` is "counts", "intensities", "proportions", "logged", "other" or "auto", which detects
-    it in `fit`. Counts are divided by a library size. The first three then become
-    `log2(max(x, 0) + offset_)`, where the offset damps the noise of faint values. Last comes
-    `(x - mean_) / std_`. A column that was constant or empty in training is 0 from then on.
-    Clinical variables that `read` was told to keep, `covariates_`, are only standardised.
+    Counts are first divided by a library size. Counts, intensities and proportions then become
+    `log2(max(x, 0) + offset_)`, where the offset damps the noise of faint values. The last step is
+    `(x - mean_) / std_`. A column that was constant or empty in training is always 0.
+
+    Args:
+        scale: "counts", "intensities", "proportions", "logged", "other", or "auto" to detect it.
+
+    Attributes:
+        scale_: The scale that was given or detected.
+        covariates_: The columns that `read` was told to `keep`, which are only standardised.
     """
 
     covariates_ = np.empty(0, dtype=int)

@@ -18,26 +18,28 @@ NOISE_FLOOR = 1e-10  # as a share of the mean variance; keeps exactly low-rank d
 
 @parameters_as_fields
 class PPCA(GapsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """PCA as a Gaussian model, x = W z + mean + noise, which copes with missing values (NaN).
+    """Probabilistic PCA: the Gaussian model x = W z + mean + noise, which allows missing values.
 
-    Complete data is fitted in closed form, and data with gaps by EM. `transform` gives the
-    posterior mean of z, `impute` fills gaps, and `score` is the mean log-likelihood.
+    Complete data is fitted in closed form, and data with NaN by EM. `transform` gives the posterior
+    mean of z, `impute` fills gaps, and `score` is the mean log-likelihood.
 
-    >>> X = np.random.default_rng(0).normal(size=(20, 100))
-    >>> X[0, :10] = np.nan
-    >>> PPCA(n_components=3).fit_transform(X).shape
-    (20, 3)
+    Args:
+        n_components: The size of z. It is lowered to the number of features, and to two fewer than
+            the samples, so that some variance is left to estimate the noise from.
+        tol: EM stops once the log-likelihood per observed value gains less than this.
+        max_iter: The most rounds of EM.
 
-    Parameters
-    ----------
-    n_components : the size of z. It is lowered to the number of features, and to two fewer than
-        the samples, so that some variance is left to estimate the noise from.
-    tol, max_iter : EM stops once the log-likelihood of an observed value gains less than `tol`.
+    Attributes:
+        components_: The principal axes, as rows.
+        explained_variance_: The variance along each axis.
+        mean_: Each column's mean. Columns that were never observed have 0, and are ignored.
+        noise_variance_: The variance of the noise.
 
-    Attributes
-    ----------
-    components_, explained_variance_ : the principal axes as rows, and the variance along each.
-    mean_, noise_variance_ : as in the model. Columns never observed have mean 0 and are ignored.
+    Examples:
+        >>> X = np.random.default_rng(0).normal(size=(20, 100))
+        >>> X[0, :10] = np.nan
+        >>> PPCA(n_components=3).fit_transform(X).shape
+        (20, 3)
     """
 
     n_components: int = 30

@@ -21,15 +21,15 @@ class WienerFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     With local mean m and variance v, x becomes m + max(1 - noise / v, 0) (x - m). Features should
     be on one scale. Columns come out in the order that they went in.
 
-    >>> WienerFilter(window=3, noise=1e9, order="given").fit_transform([[0.0, 3.0, 0.0]])
-    array([[1., 1., 1.]])
+    Args:
+        window: The number of neighbouring features, which is odd. The ends are reflected.
+        noise: The noise variance; by default the mean local variance of the training samples.
+        order: "correlation" makes correlated features neighbours, as learnt in `fit`, since genes
+            come in no meaningful order. "given" suits spectra and other signals.
 
-    Parameters
-    ----------
-    window : the number of neighbouring features, odd; the ends are reflected.
-    noise : the noise variance; by default the mean local variance of the training samples.
-    order : "correlation" makes correlated features neighbours, as learnt in `fit`, since genes
-        come in no meaningful order. "given" suits spectra and other signals.
+    Examples:
+        >>> WienerFilter(window=3, noise=1e9, order="given").fit_transform([[0.0, 3.0, 0.0]])
+        array([[1., 1., 1.]])
     """
 
     window: int = 5

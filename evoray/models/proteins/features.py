@@ -25,16 +25,16 @@ def _among(letters: str) -> np.ndarray:
 
 @parameters_as_fields
 class ProteinFeatures(SequenceTransformer):
-    """Composition of the whole protein and both ends, hydropathy windows, and anchor motifs.
+    """Describes protein sequences by composition, hydropathy windows and lipid-anchor motifs.
 
-    >>> features = ProteinFeatures().set_output(transform="pandas")
-    >>> int(features.transform(["MKK" + "L" * 21 + "RRDESTNQ"])["helices_over_1.6"].iloc[0])
-    1
+    Args:
+        ends: For each n, the composition of the first and of the last n residues is added.
+        window: The width of the hydropathy window; 19 residues span a membrane.
 
-    Parameters
-    ----------
-    ends : the composition of the first and of the last n residues is given for each n.
-    window : the width of the hydropathy window; 19 residues span a membrane.
+    Examples:
+        >>> features = ProteinFeatures().set_output(transform="pandas")
+        >>> int(features.transform(["MKK" + "L" * 21 + "RRDESTNQ"])["helices_over_1.6"].iloc[0])
+        1
     """
 
     ends: Sequence[int] = (25, 60)

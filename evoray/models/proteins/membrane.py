@@ -39,22 +39,22 @@ def _classifier_has(method: str) -> Callable[[Any], bool]:
 
 @parameters_as_fields
 class MembraneClassifier(SequenceInputMixin, ClassifierMixin, BaseEstimator):
-    """Classifies protein sequences: describe, scale to [0, 1], select, classify.
-
-    >>> sequences = ["MKK" + "L" * 20 + "DE", "MSDEKRNQSTGDEKRNQST"] * 10
-    >>> MembraneClassifier().fit(sequences, ["in", "out"] * 10).predict(sequences[:2]).tolist()
-    ['in', 'out']
+    """Classifies protein sequences: computes features, scales and selects them, and classifies.
 
     The paper's six pipelines are `features="pseaac"` with each `selector` and with
     `classifier="knn"` or `"svm"`.
 
-    Parameters
-    ----------
-    features : "topology" (ProteinFeatures), "pseaac", or a transformer of sequences.
-    selector : None, "mrmr" (127 features), "cfs", or a selector such as SearchSelector.
-    classifier : "trees" (XGBoost blended with a kernel model), "knn" (one neighbour), "svm"
-        (linear), or a classifier.
-    random_state : seeds the parts given by name.
+    Args:
+        features: "topology" (`ProteinFeatures`), "pseaac", or a transformer of sequences.
+        selector: None, "mrmr" (127 features), "cfs", or a selector such as `SearchSelector`.
+        classifier: "trees" (XGBoost blended with a kernel model), "knn" (one neighbour), "svm"
+            (linear), or a classifier.
+        random_state: The seed of the parts that are given by name.
+
+    Examples:
+        >>> sequences = ["MKK" + "L" * 20 + "DE", "MSDEKRNQSTGDEKRNQST"] * 10
+        >>> MembraneClassifier().fit(sequences, ["in", "out"] * 10).predict(sequences[:2]).tolist()
+        ['in', 'out']
     """
 
     features: Any = "topology"

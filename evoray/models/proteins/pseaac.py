@@ -17,24 +17,25 @@ SMALLEST_DENOMINATOR = 0.01
 
 @parameters_as_fields
 class PseAAC(SequenceTransformer):
-    """Residue frequencies f and sequence-order terms tau, as [f, w tau] / (1 + w sum tau).
+    """Chou's pseudo amino acid composition of protein sequences.
 
-    >>> PseAAC().transform(["MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQ"]).shape
-    (1, 170)
+    It joins residue frequencies f and sequence-order terms tau as `[f, w tau] / (1 + w sum tau)`.
+    Type 2 terms can be negative. Where that takes the denominator under 0.01, which would blow the
+    vector up or flip its sign, `1 + w sum |tau|` is used instead. Unknown residues keep their place
+    in the sequence and are left out of every mean.
 
-    Parameters
-    ----------
-    kind : 2 gives one term a lag and property, the mean of h(R_i) h(R_i+lag); 1 gives one term a
-        lag, the mean squared difference over all the properties.
-    lags : terms are computed for lags 1 to `lags`. A lag that a sequence is too short for gives 0.
-    weight : w above.
-    properties : names from hydrophobicity, hydrophilicity, mass, pK1, pK2, pI and hydropathy,
-        each standardised over the 20 residues. By default the first six for type 2, and the
-        first three for type 1.
+    Args:
+        kind: Type 2 has a term for each lag and property, the mean of `h(R_i) h(R_i+lag)`. Type 1
+            has a term for each lag, the mean squared difference over all the properties.
+        lags: Terms are computed for lags 1 to this. A lag that a sequence is too short for gives 0.
+        weight: The weight w.
+        properties: Names from hydrophobicity, hydrophilicity, mass, pK1, pK2, pI and hydropathy,
+            each standardised over the 20 residues. By default the first six for type 2, and the
+            first three for type 1.
 
-    Type 2 terms can be negative. Where that takes the denominator under 0.01, which would blow
-    the vector up or flip its sign, 1 + w sum |tau| is used instead. Unknown residues keep their
-    place in the sequence and are left out of every mean.
+    Examples:
+        >>> PseAAC().transform(["MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQ"]).shape
+        (1, 170)
     """
 
     kind: int = 2

@@ -29,13 +29,13 @@ class NotSaveable(StorageError):
 
 
 def save(model: Any, location: Location) -> None:
-    """Write an estimator, fitted or not, to a path or an fsspec URL. Nothing is pickled."""
+    """Write `model`, fitted or not, to `location`, a path or fsspec URL. Nothing is pickled."""
     files, name = Files.holding(location)
     files.write(name, to_bytes(model))
 
 
 def load(location: Location) -> Any:
-    """Read an estimator from a model file, or from the folder of a run that fitted one."""
+    """Return the estimator at `location`: a model file, or the folder of a run that fitted one."""
     files, name = Files(location), MODEL_IN_RUN
     if not files.exists(name):
         files, name = Files.holding(location)

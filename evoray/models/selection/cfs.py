@@ -15,28 +15,28 @@ from evoray.models.selection.information import InformationTable
 
 @parameters_as_fields
 class CFS(FilterSelector):
-    """Finds a subset whose features predict the class and not one another; it sets its own size.
+    """Correlation-based feature selection, which also chooses how many features to keep.
 
-    The merit of k features is k r_cf / sqrt(k + k (k - 1) r_ff), where r_cf and r_ff are mean
-    symmetrical uncertainties with the class and among the features.
+    It seeks features that predict the class and not one another. The merit of k features is `k r_cf
+    / sqrt(k + k (k - 1) r_ff)`, where `r_cf` and `r_ff` are the mean symmetrical uncertainties with
+    the class and among the features.
 
-    >>> from sklearn.datasets import load_iris
-    >>> CFS().fit(*load_iris(return_X_y=True)).selected_.tolist()
-    [2, 3]
+    Args:
+        bins: "mdl" cuts features by Fayyad and Irani's supervised rule, as Hall did. A number gives
+            that many equal-frequency states; a feature with no more values is used as it is.
+        patience: The best-first search stops after this many subsets in a row bring no gain.
+        max_features: The largest subset tried. With many features and few samples, merit can go on
+            creeping up on noise.
 
-    Parameters
-    ----------
-    bins : "mdl" cuts features by Fayyad and Irani's supervised rule, as Hall did. A number gives
-        that many equal-frequency states; a feature with no more values is then used as it is.
-    patience : the best-first search stops after this many subsets in a row bring no gain.
-    max_features : the largest subset tried. With many features and few samples, merit can go on
-        creeping up on noise.
+    Attributes:
+        selected_: The chosen columns, in rising order.
+        merit_: Their merit.
+        relevance_: Every column's symmetrical uncertainty with the class.
 
-    Attributes
-    ----------
-    selected_ : the chosen columns, in rising order.
-    merit_ : their merit.
-    relevance_ : every column's symmetrical uncertainty with the class.
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> CFS().fit(*load_iris(return_X_y=True)).selected_.tolist()
+        [2, 3]
     """
 
     bins: int | str = "mdl"

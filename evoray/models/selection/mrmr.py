@@ -17,25 +17,24 @@ LEAST_CORRELATION = 0.001  # keeps the quotient finite for uncorrelated features
 
 @parameters_as_fields
 class MRMR(FilterSelector):
-    """Picks features one by one: relevant to the class, unlike those already picked.
+    """Picks features one by one, for maximum relevance to the class and minimum redundancy.
 
-    >>> from sklearn.datasets import load_wine
-    >>> MRMR(n_features=3).fit(*load_wine(return_X_y=True)).selected_.shape
-    (3,)
+    Args:
+        n_features: How many to pick. Constant columns are never picked.
+        method: "MID" is mutual information with the class minus its mean with the picked features,
+            and "MIQ" their quotient. "FCQ" is the F statistic over the mean absolute correlation.
+        bins: For MID and MIQ, the number of equal-frequency states that a feature is cut into, or
+            "mdl" for Fayyad and Irani's supervised cuts (3 states if those leave too few features).
+            A feature with no more values than `bins` is used as it is.
 
-    Parameters
-    ----------
-    n_features : how many to pick; fewer if there are not that many that vary.
-    method : "MID" is mutual information with the class minus its mean with the picked features,
-        and "MIQ" their quotient. "FCQ" is the F statistic over the mean absolute correlation.
-    bins : for MID and MIQ, the number of equal-frequency states a feature is cut into, or "mdl"
-        for Fayyad and Irani's supervised cuts (3 states if those leave too few features). A
-        feature with no more values than `bins` is used as it is.
+    Attributes:
+        selected_: The picked columns, in the order picked.
+        relevance_: Every column's mutual information with the class in bits, or its F statistic.
 
-    Attributes
-    ----------
-    selected_ : the picked columns, in the order picked.
-    relevance_ : every column's mutual information with the class in bits, or its F statistic.
+    Examples:
+        >>> from sklearn.datasets import load_wine
+        >>> MRMR(n_features=3).fit(*load_wine(return_X_y=True)).selected_.shape
+        (3,)
     """
 
     n_features: int = 20

@@ -49,17 +49,31 @@ MOST_DENSE_VALUES = 20_000_000
 
 @parameters_as_fields
 class SearchSelector(SelectorMixin, BaseEstimator):
-    """Search for at most `max_features` columns on which a model cross-validates best.
+    """Wrapper feature selection: searches for the columns on which a model cross-validates best.
 
-    `fitness` is "ridge", "knn", "svm" or any scikit-learn classifier or regressor, and `scoring`
-    any scorer. A name stands for a regressor if `y` is plainly a measurement or `scoring` is for
-    regression; an accuracy then becomes R². The named classifiers and ridge regression are
-    compiled. With `start="ranked"` the search begins among the columns with the best t-tests; with
-    "random", anywhere. Values are used as they come, so put an `ExpressionScaler` before raw ones.
+    Values are used as they come, so put an `ExpressionScaler` before raw ones.
 
-    Fitted: `support_`, `n_evaluations_`, every evaluated subset in `subsets_` (padded with -1)
-    with `scores_`, and `estimator_` and `splits_`, which give those scores in `cross_val_score`.
-    `best_score_` flatters the subset that was picked for it; `evaluate` gives the accuracy.
+    Args:
+        searcher: A searcher's name, or a configured searcher.
+        fitness: The model: "ridge", "knn", "svm", or any scikit-learn classifier or regressor. A
+            name stands for a regressor if `y` is plainly a measurement or `scoring` is for
+            regression. The named classifiers and ridge regression are compiled.
+        max_features: The most columns in a subset.
+        budget: How many subsets to evaluate.
+        scoring: Any scikit-learn scorer. For a regressor, an accuracy becomes R².
+        folds: The number of cross-validation folds.
+        start: "ranked" begins among the best columns by t-test, and "random" anywhere.
+        random_state: The seed of the fit.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
+
+    Attributes:
+        support_: The selected columns.
+        best_score_: Their score. It overstates the accuracy on new samples; use `evaluate`.
+        n_evaluations_: How many subsets were evaluated.
+        subsets_: Every evaluated subset, padded with -1.
+        scores_: The score of each.
+        estimator_: The model that gives those scores in `cross_val_score`, on `splits_`.
+        splits_: The folds.
     """
 
     searcher: Any = "ga"
@@ -74,7 +88,7 @@ class SearchSelector(SelectorMixin, BaseEstimator):
     cluster: str = "auto"
 
     def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> "SearchSelector":
-        """Samples that share a value in `groups` stay on one side of every split.
+        """Run the search. Samples that share a value in `groups` stay on one side of every split.
 
         `fit_params`, such as `sample_weight`, go to the estimator's `fit`.
         """

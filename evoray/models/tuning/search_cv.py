@@ -43,16 +43,23 @@ FEW_CANDIDATES = 10
 
 @parameters_as_fields
 class EvoSearchCV(RandomizedSearchCV):
-    """`RandomizedSearchCV`, with candidates that learn from the scores so far.
+    """A replacement for `RandomizedSearchCV` whose candidates come from an evoray searcher.
 
-    >>> search = EvoSearchCV(SVC(), {"C": er.Real(1e-2, 1e3, log=True)}, n_iter=30).fit(X, y)
+    Every candidate is scored on the same splits. With several metrics the search follows the one
+    that `refit` names, or else the first. The arguments that are not listed here, and the fitted
+    attributes, are scikit-learn's.
 
-    `param_distributions` holds lists, scipy distributions and evoray spaces; `n_iter` is the number
-    of candidates. Every candidate is scored on the same splits. With several metrics the search
-    follows the one that `refit` names, or else the first. A candidate that falls far behind is
-    dropped before its last folds, unless `early_stopping` is False or `refit` is a function. Fits
-    run where `cluster` says, or in joblib's processes if `n_jobs` is given. The other parameters
-    and the fitted attributes are scikit-learn's.
+    Args:
+        param_distributions: Lists, scipy distributions and evoray spaces, by parameter name.
+        n_iter: The number of candidates.
+        searcher: A searcher's name, or a configured searcher.
+        early_stopping: Drop a candidate that is far behind before its last folds. None is dropped
+            if `refit` is a function.
+        n_jobs: Run the fits in this many of joblib's processes.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
+
+    Examples:
+        >>> search = EvoSearchCV(SVC(), {"C": er.Real(1e-2, 1e3, log=True)}, n_iter=30).fit(X, y)
     """
 
     estimator: Any = None

@@ -18,19 +18,21 @@ from evoray.spaces.mixed import as_space
 
 
 class Command:
-    """Runs a program for each point, in a new work folder, and reads the last line that it prints.
+    """An objective that runs a program in a new work folder and reads the last line it prints.
 
-    >>> er.minimize(er.Command("./sim.sh {flow} {angle}"), space)
+    Args:
+        command: The command line, quoted as in a shell, or a list of words. Placeholders such as
+            `{flow}` are filled for each point. No shell runs it, and relative paths refer to the
+            current folder.
+        templates: Input files with placeholders, filled for each point. A dict maps each path to
+            its name in the work folder.
+        files: Files, folders or patterns that are copied into each work folder as they are. It also
+            takes such a dict.
+        stdin: A template or file to give the program as its standard input.
+        result_file: The file in which the program leaves its answer, if it does not print it.
 
-    `command` is quoted as in a shell, or is a list of words; no shell runs it. Relative paths
-    are those of the present folder.
-
-    Options:
-        templates: input files with placeholders, filled for each point.
-        files: files, folders or patterns that are copied into each work folder as they are.
-            Both also take a dict from a path to its name in the work folder.
-        stdin: a template or file to give the program as its standard input.
-        result_file: where the program writes its number or JSON, if it does not print it.
+    Examples:
+        >>> er.minimize(er.Command("./sim.sh {flow} {angle}"), space)
     """
 
     def __init__(

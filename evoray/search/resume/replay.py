@@ -27,11 +27,17 @@ def replay(
     searcher: str | Searcher | None = None,
     allowed: Callable[[Any], Any] | None = None,
 ) -> Result:
-    """Rerun a stored search from its seed, with the journal in place of the objective.
+    """Run a stored search's searcher again, and check that it proposes every recorded point.
 
-    The searcher is asked and told in the recorded order, and must propose every recorded point.
-    Nothing is evaluated or written. Give `searcher` if it is not built in or an installed plugin,
-    and `allowed` if the search had such a test, since a run holds no code.
+    The journal stands in for the objective, so nothing is evaluated or written.
+
+    Args:
+        run_dir: The search's folder or storage URL.
+        searcher: The searcher, if it is neither built in nor an installed plugin.
+        allowed: The search's `allowed` test, if it had one.
+
+    Returns:
+        The replayed search.
     """
     stored, run = Result.load(run_dir), RunFolder(run_dir)
     summary = JournalSummary.of(run.journal, stored.space.dim, prior := Prior.stored_in(run))

@@ -11,10 +11,11 @@ from evoray.searchers.protocol import AsynchronousSearcher, State, Task
 
 @dataclass(frozen=True)
 class Auto(AsynchronousSearcher):
-    """Runs the methods that suit the space, and shares the budget by their progress.
+    """The default searcher. It runs the methods that suit the space, and favours those that gain.
 
-    An asynchronous search fills its workers by itself. In an ordered one, set `batch` to their
-    number: steps that would propose fewer points, such as line searches, then widen.
+    Args:
+        batch: In an ordered search, the number of workers to fill. Steps that would propose fewer
+            points, such as line searches, are widened. An asynchronous search does not need it.
     """
 
     any_objectives: ClassVar[bool] = True

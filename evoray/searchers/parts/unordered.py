@@ -12,7 +12,7 @@ MOST_MOVES = 16
 
 
 class Unordered:
-    """Copies or changes the coordinates along which a step means nothing."""
+    """Crossover and mutation for the choices, subsets, bits and permutations of `task`'s space."""
 
     def __init__(self, task: Task) -> None:
         self.rng, self._dim = task.rng, task.dim
@@ -39,9 +39,14 @@ class Unordered:
     ) -> np.ndarray:
         """Overwrite the unordered columns of `children`, and return `children`.
 
-        Each value is the donor's with probability `copy` and otherwise the parent's. Some are
-        then redrawn or flipped, at the rate that would change `changes` of a point's coordinates.
-        A permutation takes the donor's order in one stretch, and its changes are moves.
+        Args:
+            children: The new points, in rows.
+            parents: The point from which each child inherits.
+            donors: A second parent for each child, if there is crossover.
+            copy: The probability that a value is the donor's. A permutation takes the donor's order
+                in one stretch.
+            changes: The mean number of a point's coordinates that are then redrawn or flipped. In a
+                permutation, a change is a reversal, a swap or an insertion.
         """
         if len(self.labels):
             columns = slice(None) if len(self.labels) == self._dim else self.labels

@@ -33,12 +33,21 @@ _latest: "WeakKeyDictionary[GeneSelection, tuple[int, Problem]]" = WeakKeyDictio
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneSelection:
-    """Find at most `max_features` genes, and be judged on samples that no step has seen.
+    """A problem for `compare`: select genes, and be scored on samples that no step has seen.
 
-    Each repeat holds out another third of the samples, stratified, with `groups` kept whole;
-    without them, replicates and ids such as P01_a and P01_b stay together.
-    Scaling, the optional `shortlist` of genes by t-test and the search use only the rest.
-    `fitness` is "ridge", "knn", "svm" or a scikit-learn classifier, as in `SearchSelector`.
+    Each repeat holds out another stratified third of the samples. Scaling, the shortlist and the
+    search use only the rest.
+
+    Args:
+        X: Raw expression values, with samples in rows.
+        y: Each sample's class.
+        groups: Samples that share a value are held out together. By default replicates, and ids
+            such as P01_a and P01_b, are grouped.
+        max_features: The most genes in a subset.
+        fitness: "ridge", "knn", "svm" or a scikit-learn classifier, as in `SearchSelector`.
+        shortlist: Search only this many of the top genes by t-test.
+        scale: The scale of the values, as in `ExpressionScaler`.
+        name: The problem's name in the tables.
     """
 
     X: Any

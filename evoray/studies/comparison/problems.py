@@ -19,14 +19,20 @@ ONE_OBJECTIVE = "an optimum or a judge scores one objective; several are scored 
 
 @dataclass(frozen=True)
 class Problem:
-    """An objective and its space, as `er.minimize` takes them.
+    """A problem for `compare`: an objective, its space, and how a run on it is scored.
 
-    With `optimum`, the best possible value, runs are scored by their distance from it. With
-    `judge`, they are scored by `judge(best_point)`, where larger is better: for example the
-    accuracy on samples that the objective never saw.
+    `objective`, `space`, `vectorized`, `constraints`, `objectives`, `noisy`, `allowed` and
+    `tolerance` are as in `minimize`.
 
-    Several objectives are scored by the hypervolume of a run's front. `reference` bounds it, with
-    the worst value of interest in each; without one, a study takes it from all of its runs.
+    Args:
+        name: The problem's name in the tables.
+        maximize: Look for the highest value.
+        optimum: The best possible value. Runs are then scored by their distance from it.
+        judge: A function that scores a run by its best point, where larger is better: for example
+            the accuracy on samples that the objective never saw.
+        judged_by: The name of that score in the tables.
+        reference: The worst value of interest in each of several objectives. It bounds the
+            hypervolume by which a run is scored. By default it is taken from all of the runs.
     """
 
     objective: Callable[..., Any]
@@ -148,7 +154,13 @@ def bbob(
     dim: int | Iterable[int] = 10,
     instances: int | Iterable[int] | None = None,
 ) -> list[BBOB]:
-    """BBOB's functions as problems for `compare`. Needs the `bbob` extra."""
+    """Return BBOB's test functions as problems for `compare`. It needs the `bbob` extra.
+
+    Args:
+        functions: A function's number, from 1 to 24, or several.
+        dim: A dimension, or several.
+        instances: The instances that the repeats take in turn; by default 1, 2, 3 and so on.
+    """
     chosen = None if instances is None else _several(instances)
     return [BBOB(number, size, chosen) for size in _several(dim) for number in _several(functions)]
 

@@ -23,7 +23,11 @@ TEST_COLUMNS = ["first", "second", "wins", "ties", "losses", "p", "p_holm", "eff
 
 @dataclass(repr=False, eq=False)
 class Comparison(RunResult):
-    """Every searcher on every problem, `repeats` times. Each table is a DataFrame."""
+    """What `compare` returns. Each table is a DataFrame.
+
+    Attributes:
+        bias: With `check_bias=True`, the table of `origin_bias`.
+    """
 
     kind, file = "compare", "comparison.json"
 
@@ -59,16 +63,18 @@ class Comparison(RunResult):
 
     @property
     def axis(self) -> str:
-        """What `curves` and `ecdf` run along."""
+        """The column along which `curves` and `ecdf` run: evaluations or time."""
         return "time" if self.clock else "evaluations"
 
     @cached_property
     def settings(self) -> pd.DataFrame:
+        """Each searcher's settings."""
         rows = zip(self.searchers, self.descriptions, strict=False)
         return pd.DataFrame(rows, columns=["searcher", "settings"])
 
     @cached_property
     def problems(self) -> pd.DataFrame:
+        """One row per problem, with its size, its budget and how it is scored."""
         table = pd.DataFrame(self.entries).rename(columns={"name": "problem"})
         if self.references:
             points = (self.references.get(name, ()) for name in table["problem"])
@@ -131,7 +137,7 @@ class Comparison(RunResult):
 
     @property
     def telling_ranks(self) -> pd.DataFrame:
-        """`ranks`, less share and area where a judge overrules the objective that they describe."""
+        """`ranks`, without the columns about the objective if a `judge` gave the scores."""
         judged = any(entry.judged for entry in self.entries)
         return self.ranks.drop(columns=["share", "area"]) if judged else self.ranks
 
@@ -142,7 +148,7 @@ class Comparison(RunResult):
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """Holm-corrected Wilcoxon tests of each pair of searchers, on one median a problem."""
+        """Holm-corrected Wilcoxon tests of each pair of searchers, on each problem's median."""
         return pd.DataFrame(self._test_pairs(self._blocks, self.unit), columns=TEST_COLUMNS)
 
     @cached_property
@@ -157,7 +163,7 @@ class Comparison(RunResult):
 
     @property
     def telling_tests(self) -> pd.DataFrame:
-        """`tests`, or `problem_tests` when only the repeats are enough to tell."""
+        """`tests`, or `problem_tests` if there are enough repeats but too few problems."""
         within = len(self._blocks) < self._pairs_needed <= self.repeats
         return self.problem_tests if within else self.tests
 
@@ -207,7 +213,7 @@ class Comparison(RunResult):
 
     @cached_property
     def notes(self) -> list[str]:
-        """What a reader must know before trusting the tables."""
+        """Cautions about the tables, such as too few repeats or failed runs."""
         notes, needed = [], self._pairs_needed
         if self.missing_repeats:
             planned = self.repeats + self.missing_repeats
@@ -357,3 +363,4 @@ class Comparison(RunResult):
 
 
 load_comparison = Comparison.load
+"""`load_comparison(run_dir)` returns the `Comparison` of the repeats that are complete so far."""

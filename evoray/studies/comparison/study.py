@@ -57,20 +57,31 @@ def compare(
     cluster: str = "auto",
     run_dir: Any = None,
 ) -> Comparison:
-    """Run every searcher on every problem `repeats` times, with `budget` evaluations a run.
+    """Run every searcher on every problem several times, and rank the searchers.
 
-    A searcher is a name, a configured object, or another library's optimizer as a function
-    `run(func, lower, upper, budget, seed)`. A problem is an `(objective, space)` pair, a
-    `Problem`, a `GeneSelection` or one of `bbob()`. Give either as a dict to choose the names.
-    `budget` is 1,000 by default, and may be a function of a problem's dimension. `check_bias` adds
-    `origin_bias`. Problems with several objectives are ranked by hypervolume.
+    Args:
+        searchers: Names, configured searchers, or other libraries' optimizers as functions
+            `run(func, lower, upper, budget, seed)`. A dict sets their names.
+        problems: One problem or a list. A problem is an `(objective, space)` pair, a `Problem`, a
+            `GeneSelection` or a member of a suite such as `bbob()`. A dict sets their names.
+        budget: Evaluations per run, or a function of a problem's dimension. By default 1,000, or
+            with `workers`, what they would finish by the deadline.
+        repeats: How many times each searcher runs on each problem.
+        seed: The source of the runs' seeds. All searchers get the same ones.
+        workers: The size of a simulated cluster, or a list of sizes. Runs are then scored by what
+            they have found by `deadline`.
+        deadline: The simulated time that a run has, in the unit of `durations`.
+        durations: How long evaluations take: a list of measured times, or a function of a point and
+            a random generator. By default they are log-normal with a mean of 1.
+        asynchronous: Whether the runs on a simulated cluster are asynchronous.
+        alpha: The significance level of the tests.
+        check_bias: Also run `origin_bias`.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
+        run_dir: A folder that records each finished run. The same call resumes the comparison, and
+            may raise `repeats`.
 
-    With `workers`, runs are ranked by what they find by `deadline` on a simulated cluster; a list
-    tries each searcher on each size. `durations` is a list of measured times, or a function of a
-    point and a random generator; by default they are log-normal with a mean of 1. These runs are
-    asynchronous unless `asynchronous=False`.
-
-    With `run_dir`, each finished run is kept: the same call resumes, and may raise `repeats`.
+    Returns:
+        The ranks, tests and curves. Problems with several objectives are ranked by hypervolume.
     """
     check_count("repeats", repeats)
     seed = check_count("seed", seed, 0)
@@ -117,7 +128,13 @@ def origin_bias(
     cluster: str = "auto",
     run_dir: Any = None,
 ) -> pd.DataFrame:
-    """Whether each searcher does better when the optimum is at the origin or the box's centre."""
+    """Test whether searchers do better when the optimum is at the origin or the box's centre.
+
+    `budget` is the number of evaluations per run. The other arguments are as in `compare`.
+
+    Returns:
+        A table with a `verdict` for each searcher.
+    """
     study = partial(compare, budget=budget, repeats=bias.REPEATS, seed=seed, cluster=cluster)
     probed = [
         study(searchers, bias.probes(place), run_dir=run_dir and f"{run_dir}/{place}")

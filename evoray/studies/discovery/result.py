@@ -12,7 +12,14 @@ from evoray.storage.plain import plain
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Discovery(RunResult):
-    """What `discover` returns. Clusters are numbered from 0, the largest."""
+    """What `discover` returns.
+
+    Attributes:
+        names: The samples or nodes.
+        clusters: The cluster of each. Clusters are numbered from 0, the largest.
+        scores: The agreement with the labels or the known complexes, if there are any.
+        chance: The scores that shuffled labels get.
+    """
 
     kind, file = "discover", "discovery.json"
 
@@ -33,11 +40,12 @@ class Discovery(RunResult):
 
     @property
     def n_clusters(self) -> int:
+        """How many clusters were found."""
         return int(self.clusters.max()) + 1
 
     @property
     def members(self) -> pd.DataFrame:
-        """One row a sample or node: its cluster, and its label and coordinates if there are any."""
+        """One row per sample or node: its cluster, and its label and coordinates if it has any."""
         columns: dict[str, Any] = {"cluster": self.clusters}
         if self.labels is not None:
             columns["label"] = self.labels
@@ -47,7 +55,7 @@ class Discovery(RunResult):
 
     @property
     def table(self) -> pd.DataFrame:
-        """One row a cluster: its size, and its commonest label with that label's share."""
+        """One row per cluster: its size, and its commonest label with that label's share."""
         table = pd.DataFrame({"size": np.bincount(self.clusters)}).rename_axis("cluster")
         if self.labels is not None:
             shares = self.members.groupby("cluster")["label"].value_counts(normalize=True)
@@ -79,3 +87,4 @@ class Discovery(RunResult):
 
 
 load_discovery = Discovery.load
+"""`load_discovery(run_dir)` returns the `Discovery` in the folder of a `discover` run."""

@@ -28,11 +28,19 @@ def discover(
     cluster: str = "auto",
     run_dir: Any = None,
 ) -> Discovery:
-    """Cluster a network as it is, or samples by their nearest neighbours. Labels only score.
+    """Find clusters by Markov clustering, as `evoray discover` does.
 
-    Samples are compared in the first 20 principal components of the 1,000 most variable genes
-    (sequences: of their PseAAC). `complexes` are known groups of names to score against; `seed`
-    shuffles the labels for the chance level, and does not affect the clusters.
+    A network is clustered as it is. Samples are joined to their nearest neighbours in the first 20
+    principal components of the 1,000 most variable genes, or for sequences, of their PseAAC.
+
+    Args:
+        data: A table, sequences or a network. Labels are used only to score the clusters.
+        inflation: Higher values give finer clusters.
+        n_neighbors: How many samples each is joined to, as in `MarkovClustering`.
+        complexes: Known groups of names to score the clusters against.
+        seed: Shuffles the labels for the chance level. It does not affect the clusters.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
+        run_dir: A folder that keeps the result.
     """
     if not isinstance(data, Dataset):
         raise InputError("discover needs a Dataset; for an array, use er.models.MarkovClustering")

@@ -23,9 +23,11 @@ from evoray.studies.validation.prediction.training_record import logged
 def combine_cohorts(
     cohorts: Iterable[Dataset] | Mapping[str, Dataset], align: bool = True
 ) -> Dataset:
-    """One data set with the first one's genes that all have, by id or by symbol.
+    """Join data sets into one, with the genes of the first that all have, by id or by symbol.
 
-    With `align`, each is logged as its scale needs, and then goes through `align_cohorts`.
+    Args:
+        cohorts: The data sets.
+        align: Log each as its scale needs, and then apply `align_cohorts`.
     """
     parts = list(cohorts.values() if isinstance(cohorts, Mapping) else cohorts)
     _check_alike(parts, align)
@@ -82,9 +84,9 @@ def combine_cohorts(
 
 
 def align_cohorts(data: Dataset) -> Dataset:
-    """Give each gene, on a log scale, the first cohort's mean and spread in every cohort.
+    """Return `data` with each gene, on a log scale, at the first cohort's mean and spread.
 
-    No outcome is looked at. It assumes that the cohorts hold a like mix of outcomes.
+    The outcomes are not used. It assumes that the cohorts have a similar mix of outcomes.
     """
     if data.cohorts is None:
         raise InputError("`align=True` needs several files, or a column in `cohorts=`")

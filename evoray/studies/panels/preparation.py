@@ -28,7 +28,10 @@ PANELS: dict[Any, type[Panel]] = {
 
 
 def panel_for(data: Dataset, **settings: Any) -> Panel:
-    """The unfitted panel that suits the data's outcome. Settings that are None are left out."""
+    """Return the unfitted panel model that suits the outcome of `data`.
+
+    `settings` go to its constructor, except for those that are None.
+    """
     data.require_labels()
     if data.question:
         raise InputError(data.question)

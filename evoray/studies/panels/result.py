@@ -26,7 +26,19 @@ class PermutationTest:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PanelStudy(RunResult):
-    """The panel is fitted to all samples; every score comes from panels refitted by fold."""
+    """What `study_panel` returns: a panel fitted to all samples, and cross-validated scores.
+
+    Attributes:
+        model: The fitted panel.
+        gene_table: A row for each of its genes.
+        evaluation: The cross-validation, in which the panel was selected anew in each fold.
+        comparison: The scores of the panel and of baseline models on the same folds.
+        sizes: The score against the number of genes.
+        gains: With clinical variables, what the full model gains over each part alone.
+        permutation: The permutation test, if one was run.
+        methods: A paragraph for a paper's methods section.
+        notes: Cautions about the data and the scores.
+    """
 
     kind, file = "select", "panel.json"
 
@@ -55,10 +67,12 @@ class PanelStudy(RunResult):
 
     @property
     def genes(self) -> list[str]:
+        """The panel's genes."""
         return self.gene_table["gene"].tolist()
 
     @property
     def scores(self) -> dict[str, float]:
+        """Each cross-validated metric, by name."""
         return self.evaluation.scores
 
     @property
@@ -80,6 +94,7 @@ class PanelStudy(RunResult):
         )
 
     def summary(self) -> dict[str, Any]:
+        """The headline figures, as plain values."""
         test = self.permutation
         return plain(
             {
@@ -114,3 +129,4 @@ def _records(table: pd.DataFrame | None) -> list[dict[str, Any]] | None:
 
 
 load_panel_study = PanelStudy.load
+"""`load_panel_study(run_dir)` returns the `PanelStudy` in the folder of a `select` run."""

@@ -43,9 +43,16 @@ def study_panel(
     cluster: str = "auto",
     run_dir: Any = None,
 ) -> PanelStudy:
-    """What `evoray select` does. `run_dir` keeps the model and the results, and resumes.
+    """Select a gene panel, and cross-validate it beside baselines, as `evoray select` does.
 
-    The data's clinical variables join the model. If they have cohorts, each is a fold.
+    `folds`, `repeats`, `positive`, `seed` and `cluster` are as in `evaluate`.
+
+    Args:
+        data: A labelled table. Its clinical variables join the model. If it has cohorts, each is
+            one fold.
+        model: An unfitted panel model. By default `panel_for(data)`.
+        permutations: How many times to shuffle the outcome for a permutation test.
+        run_dir: A folder that keeps the model and the results. The same call resumes.
     """
     if data.kind != "table":
         raise InputError(f"a panel is selected from a table of genes, and {data.source} is not one")

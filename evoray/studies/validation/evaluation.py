@@ -39,15 +39,26 @@ def evaluate(
     cluster: str = "auto",
     run_dir: Any = None,
 ) -> Evaluation:
-    """Score a classifier, regressor or survival model on samples that no step of it has seen.
+    """Cross-validate a model, fitting all of its steps anew in each training fold.
 
-    For survival, `y` has two fields, the event and the time, and `predict` must give a risk.
-    Folds are stratified; with `cohorts`, each cohort is a fold.
-    Samples that share a value in `groups` stay on one side of every split,
-    the model's own included; without `groups`, so do replicates and ids such as P01_a and P01_b.
-    A `random_state` left at None is set from `seed`. `positive` names
-    the class that sensitivity and precision refer to: of two, by default the affected one.
-    With `run_dir`, finished folds are kept and an interrupted evaluation resumes.
+    Args:
+        model: A scikit-learn classifier, regressor or pipeline, or a survival model whose `predict`
+            gives a risk.
+        X: The samples, in rows.
+        y: Classes, numbers, or for survival the array that `survival_target` makes.
+        groups: Samples that share a value stay on one side of every split, the model's own splits
+            included. By default replicates, and ids such as P01_a and P01_b, are grouped.
+        folds: The number of stratified folds.
+        repeats: How many times the cross-validation is repeated on new folds.
+        seed: Sets the folds, and any `random_state` of the model that is None.
+        cohorts: Each sample's batch or study. Each cohort is then one fold.
+        positive: The class that sensitivity and precision refer to. Of two classes, the default is
+            the affected one.
+        cluster: Where work runs, as in `minimize`. The default moves to Ray once that pays.
+        run_dir: A folder that records each finished fold, so that the same call resumes.
+
+    Returns:
+        The scores with their intervals, and every held-out prediction.
     """
     if not can_predict(model):
         raise InputError(

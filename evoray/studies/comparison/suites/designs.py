@@ -17,7 +17,7 @@ BARS = np.array([[4, 2], [2, 0], [5, 3], [3, 1], [2, 3], [0, 1], [4, 3], [5, 2],
 
 
 def designs() -> list[Problem]:
-    """Constrained design problems for `compare`."""
+    """Return eight constrained engineering designs with known optima, as problems for `compare`."""
     sizes = {"radius": Real(10, 200), "length": Real(10, 200)}
     any_plate, stock_plate = Real(0.0625, 6.1875), Real(0.0625, 6.1875, step=0.0625)
     coil = {"wire": Real(0.05, 2), "diameter": Real(0.25, 1.3), "coils": Real(2, 15)}

@@ -93,5 +93,9 @@ class RealProblem:
 
 
 def real_problems(names: str | Iterable[str] = tuple(RECIPES)) -> list[RealProblem]:
-    """Fits, networks, layouts, controllers and noisy simulations, as problems for `compare`."""
+    """Return fits, networks, layouts, controllers and simulations as problems for `compare`.
+
+    Args:
+        names: Which problems to return; by default all.
+    """
     return [RealProblem(name) for name in ([names] if isinstance(names, str) else names)]

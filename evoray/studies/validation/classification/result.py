@@ -11,7 +11,12 @@ from evoray.studies.validation.results import ClassEvaluation
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classification(RunResult):
-    """What `classify` returns."""
+    """What `classify` returns.
+
+    Attributes:
+        evaluations: Each model's `Evaluation`, by name.
+        notes: Cautions about the data and the scores.
+    """
 
     kind, file = "classify", "classification.json"
 
@@ -24,6 +29,7 @@ class Classification(RunResult):
 
     @property
     def best(self) -> str:
+        """The name of the model with the highest balanced accuracy."""
         return next(iter(self.evaluations))
 
     @property
@@ -44,7 +50,7 @@ class Classification(RunResult):
 
     @property
     def table(self) -> pd.DataFrame:
-        """One row a model; `low` and `high` are the balanced accuracy's 95% interval."""
+        """One row per model; `low` and `high` are the balanced accuracy's 95% interval."""
         rows = {}
         for name, evaluation in self.evaluations.items():
             low, high = evaluation.intervals["balanced_accuracy"]
@@ -58,6 +64,7 @@ class Classification(RunResult):
         return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
 
     def summary(self) -> dict[str, Any]:
+        """The headline figures, as plain values."""
         return {
             "source": self.source,
             "test_source": self.test_source,
@@ -72,3 +79,4 @@ class Classification(RunResult):
 
 
 load_classification = Classification.load
+"""`load_classification(run_dir)` returns the `Classification` of a `classify` run."""

@@ -43,11 +43,17 @@ def classify(
     cluster: str = "auto",
     run_dir: Any = None,
 ) -> Classification:
-    """Evaluate models, given by name or as {name: estimator}, on the same unseen samples.
+    """Compare classifiers on the same unseen samples, as `evoray classify` does.
 
-    Without `test` they are cross-validated as by `evaluate`. `scale_stated` says that the test
-    set's scale was given, not detected. With `run_dir`, an interrupted study resumes; each model,
-    fitted on all of `data`, is kept in a folder of its name, and the best in `run_dir` itself.
+    `folds`, `repeats`, `positive`, `seed` and `cluster` are as in `evaluate`.
+
+    Args:
+        data: A labelled table or labelled sequences.
+        models: Names, or a dict of estimators by name. By default, the models that suit the data.
+        test: A test set to score on, in place of cross-validation.
+        scale_stated: Whether the test set's scale was given, and not detected.
+        run_dir: A folder from which an interrupted study resumes. Each model, fitted on all of
+            `data`, is saved in a subfolder of its name, and the best in `run_dir` itself.
     """
     if not isinstance(data, Dataset) or not isinstance(test, Dataset | None):
         raise InputError(

@@ -23,9 +23,16 @@ class Rule(NamedTuple):
 def panel_table(
     model: Any, positive: Any = None, gene_names: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """A panel's genes and clinical terms, with preprocessing and weights, then its intercept.
+    """Return the table from which a panel's score can be calculated by hand.
 
-    With two classes the weights favour `positive`, by default as in `evoray select`.
+    Args:
+        model: A fitted panel.
+        positive: Of two classes, the one that the weights favour. By default the affected one.
+        gene_names: Symbols to show beside the genes' ids.
+
+    Returns:
+        A row for each gene and clinical term, with its preprocessing and weight, then the
+            intercept.
     """
     rule, scaler = _rule(model, positive), model.scaler_
 

@@ -54,14 +54,18 @@ def _record(model: Any, data: Dataset, positive: Any = None) -> TrainingRecord:
 
 @dataclass(frozen=True)
 class Predictor:
-    """A fitted model and, if it came from a run, the record of its training data."""
+    """Applies a fitted model to new samples, after checking them against its training data.
+
+    Make one with `load` or `of`. One that is loaded from a bare model file has no record of the
+    training data, and skips the checks of scale, shift and overlap.
+    """
 
     model: Any
     record: TrainingRecord | None = None
 
     @classmethod
     def load(cls, location: Location) -> "Predictor":
-        """From the folder of a `select` or `classify` run, or from a model file."""
+        """Load the predictor from the folder of a `select` or `classify` run, or a model file."""
         if not RunFolder.holds_run(location):
             return cls(load(location))
         run = RunFolder(location)
@@ -75,7 +79,7 @@ class Predictor:
 
     @classmethod
     def of(cls, model: Any, data: Dataset) -> "Predictor":
-        """From a model and the data that it was fitted on."""
+        """Make a predictor from a `model` and the `data` that it was fitted on."""
         return cls(model, _record(model, data))
 
     @property
@@ -106,12 +110,17 @@ class Predictor:
         align: bool = False,
         accept_shift: bool = False,
     ) -> Prediction:
-        """Predict for `data` and, if it has the outcome, score the samples that are new.
+        """Predict for new samples and, if they have the outcome, score the model on them.
 
-        `prevalence`, the positive class's share or each class's, is what the probabilities assume
-        in place of the training shares. `times` adds the chances of surviving that long.
-        `accept_shift` predicts for a cohort that has shifted, and `align` first moves it onto the
-        training data's scale.
+        Args:
+            data: The new samples. Any that the model was trained on are not scored.
+            positive: The class that sensitivity and precision refer to.
+            scale_stated: Whether the scale of `data` was given, and not detected.
+            prevalence: The share of the positive class, or of each class, that the probabilities
+                should assume. By default the shares in training.
+            times: For survival, the times for which to add the probability of no event.
+            align: First move the cohort onto the scale of the training data.
+            accept_shift: Predict although the cohort has shifted from the training data.
         """
         model, record = self.model, self.record or TrainingRecord()
         kind, mix = _check_kind(model, data, positive, prevalence, times), None
@@ -192,5 +201,5 @@ def _subjects(data: Dataset, notes: list[str]) -> pd.Series | None:
 
 
 def predict(run: Location, data: Dataset, positive: Any = None, **options: Any) -> Prediction:
-    """Apply the model of a run, or a model file, to `data`, as `Predictor.predict` does."""
+    """Apply the model of `run`, a folder or a model file, to `data`. See `Predictor.predict`."""
     return Predictor.load(run).predict(data, positive, **options)

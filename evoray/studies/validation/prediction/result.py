@@ -14,15 +14,19 @@ from evoray.studies.validation.results import ClassEvaluation, Evaluation
 
 @dataclass(frozen=True, eq=False)
 class Prediction(RunResult):
-    """Attributes:
-    table: A row a sample. For classes `predicted` and a `probability_` column a class; for
-        numbers `predicted`; for survival `risk` and `risk_group`. Where they apply, also the
-        outcome (`label`; `observed`; `time` and `event`) and `training_sample`.
-    training_samples: New id to training id, for the samples that the model was fitted on.
-    prevalence: The share of each class that the probabilities assume.
-    evaluation: With outcomes, of the samples that are new; the scores come from it.
-    genes: For a panel, each `gene`, its `symbol`, and the cohort's `probes` that stood for it.
-    aligned: Whether the cohort was aligned to the training data.
+    """What `predict` returns.
+
+    Attributes:
+        table: One row per sample. Classes have `predicted` and a `probability_` column for each
+            class, numbers have `predicted`, and survival has `risk` and `risk_group`. Where they
+            apply, there are also the outcome (`label`; `observed`; `time` and `event`) and
+            `training_sample`.
+        training_samples: The training id of each sample that the model was fitted on, by new id.
+        notes: Cautions about the cohort.
+        prevalence: The share of each class that the probabilities assume.
+        evaluation: If the outcome is known, the evaluation on the samples that are new.
+        genes: For a panel, each `gene`, its `symbol`, and the cohort's `probes` that stood for it.
+        aligned: Whether the cohort was aligned to the training data.
     """
 
     kind, file = "predict", "prediction.json"
@@ -45,6 +49,7 @@ class Prediction(RunResult):
 
     @property
     def confusion(self) -> pd.DataFrame | None:
+        """For classes, the scored samples by true and predicted class."""
         if not isinstance(self.evaluation, ClassEvaluation):
             return None
         return self.evaluation.confusion.astype(int).rename_axis(index="label", columns=None)
@@ -58,6 +63,7 @@ class Prediction(RunResult):
         return 0 if self.confusion is None else int(np.trace(self.confusion))
 
     def summary(self) -> dict[str, Any]:
+        """The predictions and the scores, as plain values."""
         result: dict[str, Any] = {
             "predictions": self.table.reset_index().to_dict("records"),
             "training_samples": self.training_samples,

@@ -21,7 +21,11 @@ FOLD_DEPENDENCE = 1.5
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation(RunResult):
-    """What `evaluate` returns. A test set counts as one repeat of one fold."""
+    """What `evaluate` returns. A test set counts as one repeat of one fold.
+
+    An evaluation of classes also has `confusion`, `recall`, `roc`, `precision_recall` and
+    `calibration`. One of survival has `kaplan_meier`.
+    """
 
     kind, also_in, file = "evaluate", ("select",), "evaluation.json"
     metric: ClassVar[str]
@@ -119,7 +123,7 @@ class Evaluation(RunResult):
 
     @property
     def protocol(self) -> str:
-        """How the samples came to be unseen."""
+        """How the samples were held out, in words."""
         if self.cohorts:
             return f"leaving out each of {len(self.cohorts)} cohorts in turn"
         return f"{self.repeats} x {self.folds}-fold stratified cross-validation"
@@ -162,7 +166,11 @@ class Evaluation(RunResult):
         return shares.rename("frequency").rename_axis("gene")
 
     def gain_over(self, other: "Evaluation") -> Gain:
-        """How far the headline score lies above another model's on the same folds."""
+        """Compare the headline score with that of `other`, an evaluation on the same folds.
+
+        Returns:
+            The difference (`value`), its interval (`low`, `high`) and a paired test's `p_value`.
+        """
         same = ("outcome", "truth", "fold_of")
         if not all(np.array_equal(getattr(self, name), getattr(other, name)) for name in same):
             raise InputError("a paired test needs two evaluations of the same samples and folds")
@@ -172,6 +180,7 @@ class Evaluation(RunResult):
         return Gain(*extended(Estimate(*gain[:3]), room, best=np.inf), gain.p_value)
 
     def summary(self) -> dict[str, Any]:
+        """The headline figures, as plain values."""
         return plain(
             {
                 "outcome": self.outcome,
@@ -210,3 +219,4 @@ class Evaluation(RunResult):
 
 
 load_evaluation = Evaluation.load
+"""`load_evaluation(run_dir)` returns the `Evaluation` that a run's folder holds."""
