@@ -26,14 +26,15 @@ class DataSource:
         option("The column or GEO characteristic to predict: classes or numbers.", "NAME"),
     ] = None
     outcome: Annotated[
-        str | None, option("What --target holds, where it could be either.", "classes|numbers")
+        str | None,
+        option("Whether --target holds classes or numbers, if unclear.", "classes|numbers"),
     ] = None
     time: Annotated[str | None, option("For survival: the follow-up time.", "NAME")] = None
     event: Annotated[
         str | None, option("For survival: how follow-up ended (1/0, Dead/Alive, ...).", "NAME")
     ] = None
     event_values: Annotated[
-        str | None, option("The codes that mean an event, where that is not plain.", "A,B")
+        str | None, option("The codes in --event that mean an event, if unclear.", "A,B")
     ] = None
     clinical: Annotated[
         str | None, option("Clinical variables that a panel always uses.", "FILE|A,B")
@@ -55,7 +56,7 @@ class DataSource:
         str | None, option("counts, intensities, proportions, logged or other.", "SCALE")
     ] = None
     genes_in: Annotated[
-        str | None, option("How the table lies. Default: detected.", "rows|columns")
+        str | None, option("Where the table has its genes. Default: detected.", "rows|columns")
     ] = None
     annotation: Annotated[str | None, option("A table of probes and gene names.", "FILE")] = None
     shared_with: Annotated[
@@ -69,11 +70,12 @@ class DataSource:
         str | None, option("Probes or columns to drop: a file, or names with *.", "FILE|A,B*")
     ] = None
     keep: Annotated[
-        str | None, option("Numeric columns, such as age, that compete with the genes.", "FILE|A,B")
+        str | None,
+        option("Numeric columns, such as age, that models may use like genes.", "FILE|A,B"),
     ] = None
     sheet: Annotated[str | None, option("An Excel sheet, or an h5ad layer.", "NAME")] = None
     decimal: Annotated[
-        str | None, option("The decimal mark, where the numbers leave it open.", ".|,")
+        str | None, option("The decimal mark, if the numbers are ambiguous.", ".|,")
     ] = None
     format: Annotated[
         str | None, option("The file's format. Default: detected.", "table|edges|...")

@@ -15,14 +15,18 @@ def switch(name: str, text: str) -> Any:
 
 
 Json = Annotated[bool, switch("--json", "Print the result as JSON.")]
-Seed = Annotated[int, option("One seed gives one result.", min=0)]
+Seed = Annotated[int, option("The random seed; the same seed gives the same result.", min=0)]
 Cluster = Annotated[str, option("auto, inline, local (an embedded Ray) or a cluster's address.")]
 Out = Annotated[str | None, option("Folder or storage URL for the run. A run in it is resumed.")]
 Folds = Annotated[int, option("Cross-validation folds.", min=2)]
 Repeats = Annotated[int, option("Rounds of cross-validation.", min=1)]
-Positive = Annotated[str | None, option("The class that sensitivity is about.", "CLASS")]
-AcceptEdits = Annotated[bool, switch("--accept-edits", "Resume though the function has changed.")]
-AcceptData = Annotated[bool, switch("--accept-data", "Resume though values have moved a little.")]
+Positive = Annotated[str | None, option("The class that sensitivity refers to.", "CLASS")]
+AcceptEdits = Annotated[
+    bool, switch("--accept-edits", "Resume although the objective has changed.")
+]
+AcceptData = Annotated[
+    bool, switch("--accept-data", "Resume although its values have moved a little.")
+]
 Prior = Annotated[
     str | None, option("Earlier results: a run folder, a table or an Optuna database.", "PATH")
 ]

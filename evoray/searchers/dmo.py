@@ -17,7 +17,7 @@ class DMO(Generational):
 
     Args:
         population: The size of the group.
-        babysitters: Sets how long a member may fail to improve before it is replaced.
+        babysitters: The most members that are replaced per generation for failing to improve.
         peep: Scales a foraging step, which is at most `peep / 2` times the distance to a member.
     """
 

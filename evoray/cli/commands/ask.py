@@ -17,25 +17,31 @@ from evoray.storage.launch import unrecorded
 
 def command(
     run: Annotated[str, Argument(help="The folder or storage URL that keeps the search.")],
-    count: Annotated[int, option("How many new points.", None, "--count", "-n", min=0)] = 1,
+    count: Annotated[int, option("How many new points to give.", None, "--count", "-n", min=0)] = 1,
     out: Annotated[Path | None, option("A new CSV file. Default: standard output.")] = None,
     still_open: Annotated[
         bool, switch("--open", "Give the points that await a result, and no new ones.")
     ] = False,
-    space: Annotated[Path | None, option("To begin: a JSON, TOML or YAML space file.")] = None,
-    budget: Annotated[int | None, option("How many points in all. Default: 1000.")] = None,
+    space: Annotated[
+        Path | None, option("A JSON, TOML or YAML space file, for the first call.")
+    ] = None,
+    budget: Annotated[
+        int | None, option("How many points the search has in all. Default: 1000.")
+    ] = None,
     searcher: Annotated[str | None, option("A name, or file.py:Class. Default: auto.")] = None,
     setting: Annotated[list[str] | None, option("A setting of the searcher.")] = None,
     maximize: Annotated[bool, switch("--maximize", "Look for the highest value.")] = False,
     objectives: Annotated[
         list[str] | None, option("The names of the values, as in cost=min,yield=max.")
     ] = None,
-    noisy: Annotated[bool, switch("--noisy", "Confirm the best by repeats.")] = False,
+    noisy: Annotated[
+        bool, switch("--noisy", "Confirm the best point by measuring it again.")
+    ] = False,
     tolerance: Annotated[float | None, option("How far from 0 an equality may be.")] = None,
     allowed: Allowed = None,
     start: Annotated[str | None, option("A point, or a list of points, as JSON.")] = None,
     prior: Prior = None,
-    seed: Annotated[int | None, option("For the random numbers. Default: 0.", min=0)] = None,
+    seed: Annotated[int | None, option("The random seed. Default: 0.", min=0)] = None,
     as_json: Json = False,
 ) -> None:
     """Get points to measure, as a CSV sheet to fill in and hand to `evoray tell`.

@@ -21,7 +21,7 @@ MODEL_HELP = (
 def command(
     data: DataSource,
     model: Annotated[list[str] | None, option(MODEL_HELP, "NAME")] = None,
-    test: Annotated[str | None, option("Test on this, in place of folds.", "DATA")] = None,
+    test: Annotated[str | None, option("A test set to score on, instead of folds.", "DATA")] = None,
     test_labels: Annotated[
         str | None, option("The test set's sample sheet or CLS file.", "FILE")
     ] = None,

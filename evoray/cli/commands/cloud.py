@@ -26,8 +26,10 @@ def init(
     project: Annotated[str | None, option("The GCP project or the Azure subscription.")] = None,
     max_workers: Annotated[int, option("The most workers at a time.")] = 10,
     cpus: Annotated[int, option("CPUs of each worker.")] = 16,
-    gpu_workers: Annotated[int, option("The most one-GPU workers, besides.")] = 0,
-    spot: Annotated[bool, switch("--spot/--on-demand", "The kind of worker.")] = True,
+    gpu_workers: Annotated[int, option("The most additional workers with one GPU each.")] = 0,
+    spot: Annotated[
+        bool, switch("--spot/--on-demand", "Whether workers are spot or on-demand machines.")
+    ] = True,
     as_json: Json = False,
 ) -> None:
     """Write the config of a cluster that scales up from no workers. Nothing is started.

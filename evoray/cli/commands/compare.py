@@ -40,35 +40,37 @@ def command(
     budget: Annotated[
         int | None, option("Evaluations per run. Default: 1000, or all until --deadline.", min=1)
     ] = None,
-    repeats: Annotated[int, option("Runs of a searcher on a problem.", min=1)] = 20,
+    repeats: Annotated[int, option("Runs of each searcher on each problem.", min=1)] = 20,
     functions: Annotated[
         str | None, option("BBOB: which functions. Default: all.", "1-5,8")
     ] = None,
     dim: Annotated[str | None, option("BBOB: which dimensions. Default: 10.", "5,10")] = None,
     instances: Annotated[
-        str | None, option("BBOB: instances to take in turn. Default: one a repeat.", "1-5")
+        str | None, option("BBOB: instances to take in turn. Default: one per repeat.", "1-5")
     ] = None,
     space: Annotated[str | None, option("The space of your objective.", "FILE")] = None,
     maximize: Annotated[bool, switch("--maximize", "Maximise your objective.")] = False,
     max_features: Annotated[
-        int | None, option("Genes: most in a subset. Default: 20.", min=1)
+        int | None, option("Genes: the largest subset. Default: 20.", min=1)
     ] = None,
     fitness: Annotated[
         str | None, option("Genes: ridge (the default), knn or svm.", "NAME")
     ] = None,
     shortlist: Annotated[
-        int | None, option("Genes: search only the best so many by t-test.", min=1)
+        int | None, option("Genes: search only this many top genes by t-test.", min=1)
     ] = None,
     workers: Annotated[
-        str | None, option("Rank by the clock, on simulated clusters of these sizes.", "16,64")
+        str | None, option("Simulate clusters of these sizes, and rank at --deadline.", "16,64")
     ] = None,
     deadline: Annotated[
-        float | None, option("With --workers: in mean evaluations, or seconds with --durations.")
+        float | None,
+        option("The time limit, in mean evaluation times; with --durations, in seconds."),
     ] = None,
     durations: Annotated[
-        str | None, option("With --workers: a search's folder, whose times are drawn from.", "RUN")
+        str | None,
+        option("With --workers: draw evaluation times from this search's folder.", "RUN"),
     ] = None,
-    alpha: Annotated[float, option("The level of the tests.")] = 0.05,
+    alpha: Annotated[float, option("The significance level of the tests.")] = 0.05,
     check_bias: Annotated[
         bool, switch("--check-bias", "Also test for a bias towards the origin.")
     ] = False,

@@ -15,10 +15,10 @@ def command(
     data: DataSource,
     inflation: Annotated[float, option("Higher gives finer clusters.")] = 2.0,
     neighbors: Annotated[
-        int | None, option("How many samples each is joined to. Default: by their number.")
+        int | None, option("Nearest neighbours per sample. Default: 1.5 sqrt(samples), up to 30.")
     ] = None,
     complexes: Annotated[
-        str | None, option("Known groups to score against, one a line.", "FILE")
+        str | None, option("A file of known groups to score against, one per line.", "FILE")
     ] = None,
     seed: Seed = 0,
     cluster: Cluster = "auto",

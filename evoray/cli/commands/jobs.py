@@ -47,7 +47,9 @@ def status(address: Address, job: JobId, as_json: Json = False) -> None:
 def logs(
     address: Address,
     job: JobId,
-    follow: Annotated[bool, option("Go on until the job ends.", None, "--follow", "-f")] = False,
+    follow: Annotated[
+        bool, option("Keep printing until the job ends.", None, "--follow", "-f")
+    ] = False,
 ) -> None:
     """Print what a job has printed. With --follow, exit with 0 only if it succeeds.
 

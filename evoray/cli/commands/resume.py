@@ -11,15 +11,15 @@ from evoray.cli.options import AcceptData, AcceptEdits, Json, option, switch
 def command(
     run: Annotated[str, typer.Argument(help="The folder or URL that --out named.")],
     budget: Annotated[int | None, option("A larger budget extends a search.")] = None,
-    cluster: Annotated[str | None, option("Where to run, if not as before.")] = None,
+    cluster: Annotated[str | None, option("Where to run. Default: where it ran before.")] = None,
     asynchronous: Annotated[
-        bool, switch("--asynchronous", "Let an ordered search stop waiting for batches.")
+        bool, switch("--asynchronous", "Make an ordered search asynchronous from here on.")
     ] = False,
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,
     as_json: Json = False,
 ) -> None:
-    """Go on with a run that was interrupted, or extend a finished search.
+    """Continue a run that was interrupted, or extend a finished search.
 
     Example: evoray resume runs/first --budget 2000
     """

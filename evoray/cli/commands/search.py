@@ -18,19 +18,32 @@ def command(
     space: Annotated[Path, option("A JSON, TOML or YAML file that describes the space.")],
     objective: Annotated[str | None, Argument(help="module:function or file.py:function.")] = None,
     program: Annotated[
-        str | None, option("Or a program to run, as in './sim.sh {flow}'.", "COMMAND", "--command")
+        str | None,
+        option("A program to run instead, as in './sim.sh {flow}'.", "COMMAND", "--command"),
     ] = None,
     templates: Annotated[
         list[str] | None,
-        option("Its input file with placeholders.", "PATH[=NAME]", "--template", "--templates"),
+        option(
+            "An input file of the program, with placeholders.",
+            "PATH[=NAME]",
+            "--template",
+            "--templates",
+        ),
     ] = None,
     files: Annotated[
         list[str] | None,
-        option("A file or folder that it reads as it is.", "PATH[=NAME]", "--file", "--files"),
+        option(
+            "A file or folder to copy for the program, unchanged.",
+            "PATH[=NAME]",
+            "--file",
+            "--files",
+        ),
     ] = None,
-    stdin: Annotated[str | None, option("A template or file for its standard input.")] = None,
+    stdin: Annotated[
+        str | None, option("A template or file for the program's standard input.")
+    ] = None,
     result_file: Annotated[
-        str | None, option("Where it writes its number or JSON. Default: the last line printed.")
+        str | None, option("The file with the program's answer. Default: the last line printed.")
     ] = None,
     searcher: Annotated[str, option("A name, or file.py:Class for your own.")] = "auto",
     setting: Annotated[
@@ -38,8 +51,12 @@ def command(
     ] = None,
     budget: Annotated[int, option("How many points to evaluate.")] = 1000,
     maximize: Annotated[bool, switch("--maximize", "Look for the highest value.")] = False,
-    vectorized: Annotated[bool, switch("--vectorized", "The function takes batches.")] = False,
-    noisy: Annotated[bool, switch("--noisy", "Confirm the best by repeats.")] = False,
+    vectorized: Annotated[
+        bool, switch("--vectorized", "The function takes many points at once.")
+    ] = False,
+    noisy: Annotated[
+        bool, switch("--noisy", "Confirm the best point by measuring it again.")
+    ] = False,
     constraint: Annotated[
         list[str] | None, option("module:function, whose values are <= 0 where feasible.")
     ] = None,
@@ -53,7 +70,7 @@ def command(
     start: Annotated[str | None, option("A point, or a list of points, as JSON.")] = None,
     prior: Prior = None,
     never_stop: Annotated[
-        bool, switch("--no-early-stopping", "Keep what `report` gets, and stop no evaluation.")
+        bool, switch("--no-early-stopping", "Record learning curves, but stop no evaluation early.")
     ] = False,
     stop_at: Annotated[float | None, option("Stop once this value is reached.")] = None,
     max_time: Annotated[float | None, option("Stop after this many seconds.")] = None,
@@ -63,7 +80,7 @@ def command(
     setup: Annotated[
         str | None, option("module:function, called once per worker; its result is `context`.")
     ] = None,
-    populations: Annotated[int, option("Populations that share the budget.")] = 1,
+    populations: Annotated[int, option("How many independent populations share the budget.")] = 1,
     resource: Annotated[
         list[str] | None, option("What one evaluation needs, such as CPU=2 or GPU=0.5.")
     ] = None,
@@ -73,10 +90,11 @@ def command(
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,
     seed: Annotated[
-        int | None, option("Order the search: one result on any number of workers.", min=0)
+        int | None,
+        option("Makes the search ordered: the same result on any number of workers.", min=0),
     ] = None,
     asynchronous: Annotated[
-        bool, switch("--asynchronous", "Never wait for a batch, although --seed is given.")
+        bool, switch("--asynchronous", "Keep every worker busy, even if --seed is given.")
     ] = False,
     cluster: Cluster = "auto",
     out: Out = None,

@@ -16,7 +16,7 @@ DATA_HELP = (
     "--labels, --annotation and the like may then be given once for each."
 )
 ALIGN_HELP = "Match each gene's mean and spread between cohorts. Default: for several files."
-SIZE_HELP = "The panel's size, or auto for the smallest that is as good."
+SIZE_HELP = "The panel's size, or auto for the smallest that does about as well."
 
 
 @reads_data
@@ -47,7 +47,7 @@ def command(
     folds: Folds = 5,
     repeats: Repeats = 3,
     permutations: Annotated[
-        int, option("Shuffles of the outcome for a permutation test.", min=0)
+        int, option("How often to shuffle the outcome for a permutation test.", min=0)
     ] = 0,
     positive: Positive = None,
     seed: Seed = 0,

@@ -14,15 +14,17 @@ from evoray.cli.output import print_json
 def command(
     context: typer.Context,
     arguments: Annotated[list[str], typer.Argument(metavar="-- COMMAND ...")],
-    nodes: Annotated[int, option("Machines.")] = 1,
+    nodes: Annotated[int, option("How many machines.")] = 1,
     cpus: Annotated[int, option("CPUs per node.")] = 8,
     gpus: Annotated[int, option("GPUs per node.")] = 0,
-    memory: Annotated[str | None, option("Per node, such as 32G. Default: Slurm's.")] = None,
-    time: Annotated[str, option("The time limit of each turn, as Slurm writes it.")] = "4:00:00",
+    memory: Annotated[str | None, option("Memory per node, such as 32G.")] = None,
+    time: Annotated[str, option("The job's time limit, as Slurm writes it.")] = "4:00:00",
     partition: Annotated[str | None, option("Slurm's partition.")] = None,
     account: Annotated[str | None, option("The account to charge.")] = None,
     name: Annotated[str, option("The job's name, and its log's.")] = "evoray",
-    max_requeues: Annotated[int, option("How often to go on after the time limit.")] = 10,
+    max_requeues: Annotated[
+        int, option("How often the job may restart, as after its time limit.")
+    ] = 10,
     sbatch: Annotated[
         list[str] | None, option("A further option, as in --sbatch=--qos=long.")
     ] = None,

@@ -26,7 +26,10 @@ def command(
         list[str] | None, option("A package, wheel or project folder to install.")
     ] = None,
     requirements: Annotated[
-        str | None, option("Default: requirements.txt, if any.", None, "--requirements", "-r")
+        str | None,
+        option(
+            "A requirements file. Default: requirements.txt, if any.", None, "--requirements", "-r"
+        ),
     ] = None,
     include: Annotated[
         list[str] | None, option("A further file, folder or pattern to upload.")

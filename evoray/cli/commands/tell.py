@@ -17,7 +17,7 @@ def command(
     run: Annotated[str, Argument(help="The folder that `evoray ask` made.")],
     sheet: Annotated[str, Argument(help="A CSV file or workbook with the values filled in.")],
     as_measured: Annotated[
-        bool, switch("--as-measured", "Where a row differs from what was asked, it is right.")
+        bool, switch("--as-measured", "Accept rows whose parameters differ from those asked for.")
     ] = False,
     searcher: Annotated[str | None, option("file.py:Class, if it is your own.")] = None,
     allowed: Allowed = None,
