@@ -11,14 +11,14 @@ CLOUD := build/cloud
 UV := $(CLOUD)/tools/bin/uv
 LAUNCH := tests/cluster/cloud/launch
 
-.PHONY: demo test pytest test-cloud test-gpus test-ray test-s3 test-slurm lint bench constraints
+.PHONY: demo docs test pytest test-cloud test-gpus test-ray test-s3 test-slurm lint bench constraints
 
 demo: .venv/base
 	$(BIN)/evoray demo
 
-# The linters use the moments in which tests wait for Ray.
+# The linters and the manual's build use the moments in which tests wait for Ray.
 test: .venv/dev
-	$(MAKE) --jobs 2 lint pytest
+	$(MAKE) --jobs 2 pytest lint docs
 
 pytest: .venv/dev
 	$(BIN)/python -m compileall -q evoray
@@ -68,6 +68,10 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# To read it: python3 -m http.server --bind 127.0.0.1 --directory build/manual/site
+docs: .venv/dev
+	$(BIN)/python -m docs.site
 
 bench: .venv/dev
 	$(BIN)/python -m compileall -q evoray
