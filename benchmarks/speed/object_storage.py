@@ -6,7 +6,7 @@ from pathlib import Path
 
 import evoray as er
 from benchmarks.common import publish
-from evoray.storage.journal import FRAME
+from evoray.storage.frames import FRAME
 from tests.storage.mock_store import MockStore
 
 SEGMENTS = 86_400

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoray.search.answers.columns import Columns, Keys
-from evoray.search.outcomes import FAILED, OK, Forecast, Outcomes, Steps, with_width
+from evoray.search.outcomes import DETAILS, FAILED, OK, Forecast, Outcomes, Steps, with_width
 from evoray.search.points import PointLog
 from evoray.search.prior.prior import Prior
 from evoray.search.settings import Settings
@@ -116,9 +116,10 @@ class History:
             setattr(self, name, np.zeros((rows, *old.shape[1:]), old.dtype))
             getattr(self, name)[: len(old)] = old
 
-    def record(self, outcomes: Outcomes) -> None:
+    def record(self, outcomes: Outcomes, ids: np.ndarray | None = None) -> None:
+        """`ids` is for rows whose ids do not count up."""
         values, width = outcomes.values, self.values.shape[1]
-        rows = slice(outcomes.first, outcomes.first + len(values))
+        rows = slice(outcomes.first, outcomes.first + len(values)) if ids is None else ids
         if self.best is None and values.shape[1] > width:
             self.values, width = with_width(self.values, values.shape[1]), values.shape[1]
         self.values[rows] = values if values.shape[1] == width else with_width(values, width)
@@ -136,14 +137,13 @@ class History:
         if outcomes.statuses or outcomes.steps:
             self._record_details(outcomes)
         if self.best is not None and max(width, values.shape[1]) > 1:
-            fail_odd_counts(self, outcomes.first, values, width)
+            fail_odd_counts(self, outcomes.ids if ids is None else ids, values, width)
 
     def _record_details(self, outcomes: Outcomes) -> None:
         self.status[list(outcomes.statuses)] = list(outcomes.statuses.values())
         self._has_gaps |= bool(outcomes.statuses)
-        self.errors |= outcomes.errors
-        self.steps |= outcomes.steps
-        self.forecasts |= outcomes.forecasts
+        for name, notes in outcomes.details().items():
+            getattr(self, name).update(notes)
 
     def fail(self, evaluation: int, reason: str) -> None:
         self.status[evaluation], self.values[evaluation] = FAILED, np.nan
@@ -151,17 +151,23 @@ class History:
 
     def drop_uncommitted(self) -> list[int]:
         """Free the ids beyond `committed`, and return those of them that had finished."""
-        status = self.status[self.committed : self.admitted]
-        finished = (self.committed + np.flatnonzero(status != WAITING)).tolist()
-        self._forget(finished)
-        self.admitted = self._recorded = self.committed
-        self.points.truncate(self.committed)
+        return self.drop_from(self.committed)
+
+    def drop_from(self, first: int) -> list[int]:
+        finished = (first + np.flatnonzero(self.status[first : self.admitted] != WAITING)).tolist()
+        self.clear(finished)
+        self.admitted = self._recorded = first
+        self.points.truncate(first)
         return finished
 
-    def _forget(self, ids: Sequence[int]) -> None:
-        for details in self.errors, self.steps, self.forecasts:
-            for evaluation in ids if details else ():
-                details.pop(evaluation, None)
+    def clear(self, ids: Sequence[int]) -> None:
+        """Leave these ids without an outcome."""
+        for evaluation in ids:
+            self.status[evaluation], self.values[evaluation] = WAITING, np.nan
+        for name in DETAILS:
+            notes = getattr(self, name)
+            for evaluation in ids if notes else ():
+                notes.pop(evaluation, None)
 
     def has_finished(self, stop: int) -> bool:
         """Whether every id below `stop` has an outcome."""
@@ -193,9 +199,11 @@ class History:
 
     def order(self, ids: Ids) -> np.ndarray:
         """Positions in `ids` from best to worst: feasible first, then by the first value."""
+        return np.lexsort(self._ranks(ids))
+
+    def _ranks(self, ids: Ids) -> tuple[np.ndarray, np.ndarray]:
         first_values = self.signed(ids)[:, 0]
-        violations = np.where(np.isfinite(first_values), self.violation[ids], np.inf)
-        return np.lexsort((first_values, violations))
+        return first_values, np.where(np.isfinite(first_values), self.violation[ids], np.inf)
 
     def commit(self, stop: int) -> None:
         """Count the ids up to `stop`, which have all finished."""
@@ -207,9 +215,7 @@ class History:
         """Commit all that is admitted, with no outcome for `ids` until they are closed."""
         self.committed, self._has_gaps = self.admitted, True
         self.open.update(ids)
-        for evaluation in ids:
-            self.status[evaluation], self.values[evaluation] = WAITING, np.nan
-        self._forget(ids)
+        self.clear(ids)
 
     def put(self, outcomes: Outcomes, points: np.ndarray) -> None:
         """Record results that bring their own points, under new ids or in place of those asked."""
@@ -226,25 +232,29 @@ class History:
 
     def count_finished(self) -> None:
         """Count all that has an outcome, whatever its turn, and leave the rest open."""
-        uncounted = {*self.open, *range(self.committed, self.admitted)}
-        self.leave_open(waiting := self.waiting)
-        if finished := sorted(uncounted.difference(waiting)):
-            self.close(finished)
+        was_open = np.array(sorted(self.open), np.int64)
+        uncounted = np.concatenate([was_open, np.arange(self.committed, self.admitted)])
+        self.open.clear()
+        self.leave_open(self.waiting)
+        if len(finished := uncounted[self.status[uncounted] != WAITING]):
+            self._track_best(finished, finished)
 
     def close(self, ids: list[int]) -> None:
         """Count these open ids, given in rising order, now that they have outcomes."""
         self.open.difference_update(ids)
         self._track_best(np.array(ids), ids)
 
-    def _track_best(self, ids: Ids, listed: Sequence[int]) -> None:
+    def _track_best(self, ids: Ids, listed: Sequence[int] | np.ndarray) -> None:
         """Of equals the lowest id is best, so that the order of finishing does not matter."""
         if self.best is None and self.values.shape[1] > 1:
             settle_objectives(self, ids)
         if self.columns.index:
-            listed = settle_constraints(self, np.array(listed)).tolist()
+            listed = settle_constraints(self, np.asarray(listed))
         if self.constrained:
-            rivals = np.sort(np.array([*listed, listed[0] if self.best is None else self.best]))
-            leader = rivals[self.order(rivals)[:1]]
+            rivals = np.sort(np.append(listed, listed[0] if self.best is None else self.best))
+            first_values, violations = self._ranks(rivals)
+            closest = np.flatnonzero(violations == np.fmin.reduce(violations))
+            leader = rivals[closest[first_values[closest].argmin()], None]
             if self.status[leader[0]] == OK:
                 self.best = int(leader[0])
                 feasible = self.violation[self.best] == 0
@@ -253,4 +263,4 @@ class History:
         losses = self.signed(ids)[:, 0]
         position = int(losses.argmin())
         if (losses[position], listed[position]) < (self.best_loss, self.best or 0):
-            self.best, self.best_loss = listed[position], losses[position]
+            self.best, self.best_loss = int(listed[position]), losses[position]

@@ -1,8 +1,9 @@
 """The results of a run of consecutive evaluations, as workers, history and journal pass them."""
 
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,14 @@ class Forecast(NamedTuple):
 
     loss: float
     error: float
+
+
+DETAILS: dict[str, Callable[[Any], Any]] = {
+    "errors": str,
+    "steps": lambda steps: [*map(tuple, steps)],
+    "forecasts": lambda forecast: Forecast(*forecast),
+}
+"""What outcomes and a history hold by id for some evaluations, and how JSON gives it back."""
 
 
 @dataclass(slots=True)
@@ -86,10 +95,20 @@ class Outcomes:
         if self.keys:
             some.keys, some.numbers = self.keys, self.numbers[rows]
         ids = dict(zip((self.first + rows).tolist(), some.ids, strict=True))
-        for name in "statuses", "errors", "steps", "forecasts":
+        for name in "statuses", *DETAILS:
             notes = getattr(self, name).items()
             setattr(some, name, {ids[old]: note for old, note in notes if old in ids})
         return some
+
+    def details(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in DETAILS}
+
+    def restore(self, stored: Mapping[str, Any], ids: Mapping[str, int] | None = None) -> None:
+        """Take `details` that have been through JSON; with `ids`, only those, under new ids."""
+        for name, restored in DETAILS.items():
+            if notes := stored.get(name):
+                pairs = zip(notes, map(int, notes), strict=True) if ids is None else ids.items()
+                setattr(self, name, {id: restored(notes[key]) for key, id in pairs if key in notes})
 
     def __len__(self) -> int:
         return len(self.values)

@@ -14,7 +14,7 @@ from evoray.search.binding import BINDS, VIOLATED, Standing, standings
 from evoray.search.history import History
 from evoray.search.leaders import unbeaten_ids
 from evoray.search.outcomes import OK, STOPPED
-from evoray.search.resume.loading import read_history
+from evoray.search.resume.loading import HistoryReader
 from evoray.search.table import SEARCH, curves_of, sources_of, table_of
 from evoray.storage.folder import RunFolder
 from evoray.storage.kinds import RunResult
@@ -68,9 +68,7 @@ class Result(RunResult):
 
     @classmethod
     def _read(cls, run: RunFolder, **others: Any) -> Self:
-        history, ending = read_history(run)
-        names = "searcher", "seed", "noisy"
-        return cls(history, **ending, **{name: run.settings[name] for name in names})
+        return cls(**HistoryReader(run).read())
 
     def _write(self, run: RunFolder, *left_out: str) -> None:
         """Its journal already holds everything."""

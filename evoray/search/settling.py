@@ -18,16 +18,20 @@ def settle_objectives(history: "History", voters: "Ids") -> None:
     counts = np.isfinite(history.values[voters]).sum(axis=1)
     if counts.any():
         objectives = int(np.bincount(counts[counts > 0]).argmax())
-        fail_odd_counts(history, 0, history.values[: history.admitted], objectives)
+        every = np.arange(history.admitted)
+        fail_odd_counts(history, every, history.values[every], objectives)
         history.values = with_width(history.values, objectives)
         history.shape = history.shape._replace(objectives=objectives)
 
 
-def fail_odd_counts(history: "History", first: int, values: np.ndarray, objectives: int) -> None:
-    counts = np.isfinite(values).sum(axis=1) * (history.status[first:][: len(values)] == OK)
+def fail_odd_counts(
+    history: "History", ids: range | np.ndarray, values: np.ndarray, objectives: int
+) -> None:
+    rows = slice(ids.start, ids.stop) if isinstance(ids, range) else ids
+    counts = np.isfinite(values).sum(axis=1) * (history.status[rows] == OK)
     for row in np.flatnonzero((counts > 0) & (counts != objectives)).tolist():
         reason = f"the objective returned {counts[row]} values, and {objectives} elsewhere"
-        history.fail(first + row, reason)
+        history.fail(int(ids[row]), reason)
 
 
 def settle_constraints(history: "History", ids: np.ndarray) -> np.ndarray:

@@ -49,6 +49,7 @@ class RunFolder:
         require_format(self.location, description["format"], FORMAT)
         if not (description.get("kind") and isinstance(description.get("settings"), dict)):
             raise StorageError(f"{self.location}: {DESCRIPTION} lacks the run's kind or settings")
+        self.created: str | None = description.get("created")
         self.kind: str = description["kind"]
         self.settings: dict[str, Any] = description["settings"]
 

@@ -4,25 +4,21 @@ Each writer starts a new segment, so a record torn by a kill or a full disk is a
 its segment, and no record is ever rewritten.
 """
 
-import io
 import os
-import re
-import struct
 import threading
-import zlib
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from evoray.progress import log
 from evoray.storage import segments
 from evoray.storage.files import Files
+from evoray.storage.frames import Records, framed
 from evoray.storage.locks import TakenOver
+from evoray.storage.reader import JournalReader
 from evoray.storage.segments import Segment
 from evoray.storage.uploads import Uploads, patiently
 
-FRAME = struct.Struct("<III")
-"""The lengths of a record's header and body, and the CRC-32 of both."""
 SYNC_SECONDS = 1.0
 MAX_FAILED_UPLOADS = 120
 COMPACTOR_SECONDS = 10.0
@@ -55,8 +51,7 @@ class Journal:
             raise self._failure
         if not self._is_writing:
             self._start_writing()
-        content = header + body
-        record = FRAME.pack(len(header), len(body), zlib.crc32(content)) + content
+        record = framed(header, body)
         if self._uploads is not None:
             self._uploads.unsent.append(record)
         elif self._segment is not None:
@@ -138,46 +133,10 @@ class Journal:
                     self._segment.close()
                 self._segment = self._uploads = None
 
+    def reader(self) -> JournalReader:
+        return JournalReader(self._files)
+
     def read(self) -> Iterator[tuple[bytes, bytes]]:
         """Each whole record's header and body."""
-        for segment, opened in self._opened():
-            with opened as file:
-                size, offset = file.seek(0, os.SEEK_END), file.seek(0)
-                while offset < size:
-                    record = _read_record(file, size - offset)
-                    if record is not None:
-                        offset += FRAME.size + len(record[0]) + len(record[1])
-                        yield record
-                    elif (offset := _next_record(file, offset, size)) < size:
-                        path = self._files.path(segment.name)
-                        log.warning(f"evoray: skipped a damaged record in {path}")
-
-    def _opened(self) -> Iterator[tuple[Segment, IO[bytes]]]:
-        current = self._uploads.segments if self._uploads else segments.listed(self._files)[0]
-        if self._files.local:
-            return ((segment, self._files.open(segment.name)) for segment in current)
-        found = segments.contents(self._files, list(current))
-        return ((segment, io.BytesIO(content)) for segment, content in found)
-
-
-def _read_record(file: IO[bytes], left: int) -> tuple[bytes, bytes] | None:
-    if left < FRAME.size:
-        return None
-    header_size, body_size, checksum = FRAME.unpack(file.read(FRAME.size))
-    # After a power cut a file may end in zeros, which would pass as an empty record.
-    if not header_size or FRAME.size + header_size + body_size > left:
-        return None
-    content = file.read(header_size + body_size)
-    if zlib.crc32(content) != checksum:
-        return None
-    return content[:header_size], content[header_size:]
-
-
-def _next_record(file: IO[bytes], damaged: int, size: int) -> int:
-    """Move to the first whole record after a damaged one, found by its header's opening brace."""
-    file.seek(damaged)
-    for brace in re.compile(rb"\{").finditer(file.read(size - damaged), FRAME.size + 1):
-        offset = file.seek(damaged + brace.start() - FRAME.size)
-        if _read_record(file, size - offset):
-            return file.seek(offset)
-    return size
+        known = list(self._uploads.segments) if self._uploads else None
+        return chain.from_iterable(map(Records.pairs, self.reader().new_records(known)))

@@ -28,13 +28,18 @@ class RunResult(ABC):
     @classmethod
     def load(cls, run_dir: Location) -> Self:
         """The result in a run's folder. It takes no lock, so the run may still be going."""
+        return cls._read(cls.open(run_dir))
+
+    @classmethod
+    def open(cls, run_dir: Location) -> RunFolder:
+        """A run's folder for reading, if it holds this kind of run."""
         run = RunFolder(run_dir)
         if run.kind not in (cls.kind, *cls.also_in):
             raise StorageError(
                 f"{run.location} holds a run of {run.kind}, not of {cls.kind}; "
                 "`evoray report` shows any kind"
             )
-        return cls._read(run)
+        return run
 
     def store(self, run: RunFolder) -> None:
         self._write(run)

@@ -3,11 +3,13 @@
 import json
 import os
 import socket
+import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 from filelock import FileLock, Timeout
@@ -41,11 +43,13 @@ class DiskLock:
         self._lock = FileLock(files.path(NAME), thread_local=False)
 
     def acquire(self, on_loss: Callable[[TakenOver], None]) -> None:
-        try:
-            # A reader's `held` takes the lock for an instant.
-            self._lock.acquire(timeout=0.3)
-        except Timeout:
-            raise _busy(self._files) from None
+        while True:
+            with suppress(Timeout):
+                self._lock.acquire(timeout=0.3)
+                return
+            # Otherwise it was a reader's `held`, which is no reason to give up.
+            if self.held():
+                raise _busy(self._files)
 
     def confirm(self) -> None:
         """A disk's lock cannot be lost."""
@@ -54,11 +58,19 @@ class DiskLock:
         self._lock.release()
 
     def held(self) -> bool:
-        try:
-            with self._lock.acquire(blocking=False):
+        """Whether a writer has it. Readers share it for an instant, and write nothing."""
+        if sys.platform == "win32":  # Its locks cannot be shared.
+            with suppress(Timeout), FileLock(self._files.path(NAME), blocking=False):
                 return False
-        except OSError as error:  # A folder that is read-only has no writer.
-            return isinstance(error, Timeout)
+            return True
+        import fcntl
+
+        try:
+            with Path(self._files.path(NAME)).open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
 
 class Lease:

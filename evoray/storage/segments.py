@@ -1,4 +1,4 @@
-"""A journal's files: which of them make it up, and their bytes, also while they are being merged.
+"""A journal's files: which of them make it up, also while they are being merged, and their bytes.
 
 A segment has a number. On object storage, runs of segments are merged into a pack, which is named
 after the first and last number and holds their bytes in order. Packs cover aligned runs, so two of
@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from evoray.errors import StorageError
 from evoray.storage.files import CONNECTIONS, Files
 
 FOLDER = "journal"
@@ -73,21 +72,5 @@ def _batches(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
             batch, size = [], 0
         batch.append(segment)
         size += segment.size
-    yield batch
-
-
-def contents(files: Files, segments: list[Segment]) -> Iterator[tuple[Segment, bytes]]:
-    """As `download`, but a segment that has been merged meanwhile is found in its pack."""
-    done: list[Segment] = []
-    for _ in range(LISTINGS):
-        reached = done[-1].last if done else 0
-        try:
-            for segment, content in download(files, [s for s in segments if s.last > reached]):
-                if segment.first <= reached:
-                    content = content[sum(s.size for s in done if s.first >= segment.first) :]
-                done.append(segment._replace(size=len(content)))
-                yield segment, content
-            return
-        except FileNotFoundError:
-            segments, _ = listed(files)
-    raise StorageError(f"{files.location}: the journal's files keep vanishing as they are read")
+    if batch:
+        yield batch

@@ -34,7 +34,9 @@ class Columns:
         self._table = np.empty((0, 0))
         self._positions: dict[Keys, np.ndarray] = {}
 
-    def write(self, rows: slice, keys: Keys, numbers: np.ndarray, admitted: int) -> None:
+    def write(
+        self, rows: slice | np.ndarray, keys: Keys, numbers: np.ndarray, admitted: int
+    ) -> None:
         positions = self._find(keys)
         height, width = self._table.shape
         if admitted > height or len(self.index) > width:
@@ -43,7 +45,7 @@ class Columns:
             self._table[:height, :width] = old
         self._table[rows] = np.nan
         if keys:
-            self._table[rows, positions] = numbers
+            self._table[rows if isinstance(rows, slice) else rows[:, None], positions] = numbers
 
     def read(self, ids: slice | np.ndarray, keys: Keys) -> np.ndarray:
         if not self.index and isinstance(ids, np.ndarray):

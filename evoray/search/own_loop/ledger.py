@@ -129,7 +129,7 @@ def stored_search(location: Location, given: dict[str, Any]) -> dict[str, Any]:
     start = np.array(run.settings["start"]).reshape(-1, space.dim)
     arguments = stored_arguments(run, given.get("searcher"), given.get("allowed"))
     arguments |= {"space": space, "start": list(space.build(start)) or None}
-    budgets = JournalSummary(run.journal, space.dim).budgets
+    budgets = JournalSummary.of(run.journal, space.dim).budgets
     return arguments | ({"budget": budgets[-1][1]} if budgets else {})
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from evoray.errors import ObjectiveError, StorageError
 from evoray.search.answers.columns import CONSTRAINT, EQUALITY, of_kind
 from evoray.search.answers.parts import described
-from evoray.search.outcomes import Forecast, Outcomes
+from evoray.search.outcomes import Outcomes
 from evoray.storage.fingerprints import fingerprint
 from evoray.storage.folder import RunFolder
 
@@ -59,8 +59,7 @@ class Prior:
 
     def store(self, run: RunFolder) -> None:
         outcomes, content = self.outcomes, io.BytesIO()
-        names = "keys", "statuses", "errors", "steps", "forecasts"
-        details = {name: getattr(outcomes, name) for name in names}
+        details = {"keys": outcomes.keys, "statuses": outcomes.statuses, **outcomes.details()}
         np.savez(
             content,
             **{name: getattr(self, name) for name in ARRAYS},
@@ -84,8 +83,6 @@ class Prior:
         outcomes = Outcomes(0, arrays["values"], 0.0, np.nan, arrays["violation"], source=PRIOR)
         outcomes.keys, outcomes.numbers = tuple(details["keys"]), arrays["parts"]
         outcomes.statuses = {int(id): status for id, status in details["statuses"].items()}
-        outcomes.errors = {int(id): reason for id, reason in details["errors"].items()}
-        outcomes.steps = {int(id): [*map(tuple, steps)] for id, steps in details["steps"].items()}
-        outcomes.forecasts = {int(id): Forecast(*f) for id, f in details["forecasts"].items()}
+        outcomes.restore(details)
         own = {name: arrays[name] for name in ARRAYS}
         return cls(outcomes=outcomes, counts=details["counts"], **own)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from evoray.search.answers.columns import Keys
-from evoray.search.outcomes import OK, Forecast, Outcomes
+from evoray.search.outcomes import DETAILS, OK, Outcomes
 from evoray.search.resume import format_1
 from evoray.storage.journal import Journal
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 BLOCK_RECORDS = 256
 SINGLES = "id", "status", "seconds", "finished", "violation"
-DETAILS = "errors", "steps", "forecasts"
+NO_ROWS = np.empty(0)
 
 
 def write_event(journal: Journal, event: str, **details: Any) -> None:
@@ -38,8 +38,7 @@ def write_outcomes(journal: Journal, outcomes: Outcomes, points: np.ndarray, **m
     parts = [singles, outcomes.values, points, *([outcomes.numbers] if outcomes.keys else [])]
     header = _header(outcomes.worker, outcomes.values.shape[1], points.shape[1], *outcomes.keys)
     if outcomes.errors or outcomes.steps or outcomes.forecasts or marks:
-        details = {name: getattr(outcomes, name) for name in DETAILS}
-        header = json.dumps(json.loads(header) | details | marks).encode()
+        header = json.dumps(json.loads(header) | outcomes.details() | marks).encode()
     journal.append(header, np.concatenate(parts, axis=1).tobytes())
 
 
@@ -47,6 +46,10 @@ def write_outcomes(journal: Journal, outcomes: Outcomes, points: np.ndarray, **m
 def _header(worker: str, values: int, dim: int, *named: str) -> bytes:
     fields = dict.fromkeys(SINGLES, 1) | {"values": values, "point": dim} | dict.fromkeys(named, 1)
     return json.dumps({"fields": fields, "worker": worker}).encode()
+
+
+def row_type_of(header: dict[str, Any]) -> np.dtype:
+    return _row_type(tuple(header["fields"].items()))
 
 
 @lru_cache(maxsize=64)
@@ -65,23 +68,29 @@ class Block(NamedTuple):
     def outcomes(self, first: int, positions: Sequence[int]) -> tuple[Outcomes, np.ndarray]:
         """Some rows, under the ids that count up from `first`, and their points."""
         rows = self.rows[positions]
-        outcomes = Outcomes(first, rows["values"], rows["seconds"], rows["finished"])
+        outcomes = self._outcomes(rows, np.arange(first, first + len(rows)))
+        if DETAILS.keys() & self.header:
+            stored = map(str, rows["id"].astype(int).tolist())
+            outcomes.restore(self.header, dict(zip(stored, outcomes.ids, strict=True)))
+        return outcomes, rows["point"]
+
+    def as_stored(self) -> Outcomes:
+        """All the rows, with their details under their own ids, which need not count up."""
+        outcomes = self._outcomes(self.rows, self.rows["id"].astype(int))
+        outcomes.restore(self.header)
+        return outcomes
+
+    def _outcomes(self, rows: np.ndarray, ids: np.ndarray) -> Outcomes:
+        outcomes = Outcomes(int(ids[0]), rows["values"], rows["seconds"], rows["finished"])
         outcomes.violation, outcomes.worker = rows["violation"], self.header["worker"]
         outcomes.source = self.header.get("source", "")
         if keys := keys_of(rows):
             outcomes.keys = keys
             outcomes.numbers = rows.view(float).reshape(len(rows), -1)[:, -len(keys) :]
-        for row in np.flatnonzero(rows["status"]).tolist():
-            outcomes.statuses[first + row] = int(rows["status"][row])
-        errors, steps, forecasts = details = [self.header.get(name, {}) for name in DETAILS]
-        for evaluation, stored in enumerate(rows["id"].tolist() if any(details) else (), first):
-            if (key := str(int(stored))) in errors:
-                outcomes.errors[evaluation] = errors[key]
-            if key in steps:
-                outcomes.steps[evaluation] = [(step, value) for step, value in steps[key]]
-            if key in forecasts:
-                outcomes.forecasts[evaluation] = Forecast(*forecasts[key])
-        return outcomes, rows["point"]
+        if len(unusual := np.flatnonzero(rows["status"])):
+            statuses = rows["status"][unusual].astype(int).tolist()
+            outcomes.statuses = dict(zip(ids[unusual].tolist(), statuses, strict=True))
+        return outcomes
 
 
 def keys_of(rows: Any) -> Keys:
@@ -90,13 +99,12 @@ def keys_of(rows: Any) -> Keys:
 
 
 def blocks(journal: Journal, dim: int) -> Iterator[Block]:
-    nothing = np.empty(0)
     for text, records in groupby(journal.read(), key=itemgetter(0)):
         header = format_1.migrated(json.loads(text), dim)
         if "fields" not in header:
-            yield from (Block(header, nothing) for _ in records)
+            yield from (Block(header, NO_ROWS) for _ in records)
             continue
-        row_type = _row_type(tuple(header["fields"].items()))
+        row_type = row_type_of(header)
         while bodies := [body for _, body in islice(records, BLOCK_RECORDS)]:
             yield Block(header, np.frombuffer(b"".join(bodies), row_type))
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,7 @@ class JournalSummary:
     evaluations: int = 0
     next_id: int = 0
     last_success: int = -1
+    budget: int | None = None
     stop: dict[str, Any] | None = None
     landmarks: Landmarks = field(default_factory=Landmarks)
     withdrawn: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -71,44 +72,58 @@ class JournalSummary:
     exact: list[list[float]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        at_start = self.evaluations = self.next_id = self.proposed = self.prior_rows
-        for header, rows in records.blocks(self.journal, self.dim):
-            if header.get("restart"):
-                self._note_restart(header, rows)
-            match header.get("event"):
-                case None:
-                    self.untold.difference_update(rows["id"].tolist() if self.untold else ())
-                    self.evaluations += len(rows)
-                    self.next_id = max(self.next_id, int(rows["id"].max()) + 1)
-                    if len(successes := rows[rows["status"] == OK]):
-                        self.last_success = max(self.last_success, int(successes["id"].max()))
-                        self.landmarks.note(successes)
-                case "ask":
-                    self.asked, self.workers = header["until"], header["workers"]
-                case "proposed":
-                    self.untold.update(rows["id"].astype(int).tolist())
-                    self.proposed += len(rows)
-                case "handed out":
-                    self.handed_out = header["until"]
-                case "finals":
-                    self.early_finals = header
-                case "accepted":
-                    self.landmarks = Landmarks()
-                case "landmark":
-                    self.landmarks.note(rows)
-                case "withdrawn":
-                    self.withdraw(header["ids"])
-                    at_start = min(at_start, self.evaluations)
-                case "start":
-                    self.budgets.append((header["first"], header["budget"]))
-                    self.asynchronous = header.get("asynchronous", False)
-                    self.stop, at_start = None, self.evaluations
-                case "stop":
-                    # A later call that stopped sooner must not hide what earlier ones found.
-                    hides = header["evaluations"] < at_start
-                    self.stop = header | {"evaluations": self.evaluations} if hides else header
-                case "epoch":
-                    self.begin_epoch(header["keep"])
+        self._at_start = self.evaluations = self.next_id = self.proposed = self.prior_rows
+
+    @classmethod
+    def of(cls, journal: Journal, dim: int, prior: Prior | None = None) -> "JournalSummary":
+        summary = cls(journal, dim, len(prior.numbers) if prior else 0)
+        for block in records.blocks(journal, dim):
+            summary.note(block)
+            summary._note_successes(block)
+        return summary
+
+    def note(self, block: Block) -> None:
+        header, rows = block
+        if header.get("restart"):
+            self._note_restart(header, rows)
+        match header.get("event"):
+            case None:
+                self.untold.difference_update(rows["id"].tolist() if self.untold else ())
+                self.evaluations += len(rows)
+                self.next_id = max(self.next_id, int(rows["id"].max()) + 1)
+            case "ask":
+                self.asked, self.workers = header["until"], header["workers"]
+            case "proposed":
+                self.untold.update(rows["id"].astype(int).tolist())
+                self.proposed += len(rows)
+            case "handed out":
+                self.handed_out = header["until"]
+            case "finals":
+                self.early_finals = header
+            case "withdrawn":
+                self.withdraw(header["ids"])
+                self._at_start = min(self._at_start, self.evaluations)
+            case "start":
+                self.budgets.append((header["first"], header["budget"]))
+                self.budget, self.asynchronous = header["budget"], header.get("asynchronous", False)
+                self.stop, self._at_start = None, self.evaluations
+            case "stop":
+                # A later call that stopped sooner must not hide what earlier ones found.
+                hides = header["evaluations"] < self._at_start
+                self.stop = header | {"evaluations": self.next_id} if hides else header
+            case "epoch":
+                self.begin_epoch(header["keep"])
+
+    def _note_successes(self, block: Block) -> None:
+        header, rows = block
+        match header.get("event"):
+            case None if len(successes := rows[rows["status"] == OK]):
+                self.last_success = max(self.last_success, int(successes["id"].max()))
+                self.landmarks.note(successes)
+            case "accepted":
+                self.landmarks = Landmarks()
+            case "landmark":
+                self.landmarks.note(rows)
 
     def _note_restart(self, header: dict[str, Any], rows: np.ndarray) -> None:
         added = len(rows) * ("source" in header)
@@ -119,10 +134,6 @@ class JournalSummary:
     def exact_numbers(self) -> np.ndarray:
         """The points that the user gave, in the space's own numbers."""
         return np.array(self.exact, float).reshape(-1, self.dim)
-
-    @classmethod
-    def of(cls, journal: Journal, dim: int, prior: Prior | None) -> "JournalSummary":
-        return cls(journal, dim, len(prior.numbers) if prior else 0)
 
     def withdraw(self, ids: list[int]) -> None:
         self.withdrawn[self.epoch] += ids
@@ -156,32 +167,15 @@ class JournalSummary:
                 else:
                     yield Row(evaluation, block, position)
 
-    def adopt(self, history: History, until: int, limit: int | None = None) -> None:
+    def adopt(self, history: History, until: int) -> None:
         """Fill `history` with the epochs before `until`, in id order, closing the gaps."""
         for epoch in range(self.first_epoch, until):
-            room = None if limit is None else max(limit - history.admitted, 0)
-            _append(history, islice(_sorted(self.rows(epoch), history.admitted), room))
+            rows = _sorted(self.rows(epoch), history.admitted)
+            while some := list(islice(rows, 4096)):
+                for outcomes, points in records.joined(history.admitted, some):
+                    history.admit(points)
+                    history.record(outcomes)
         history.commit(history.admitted)
-
-    def adopt_with_gaps(self, history: History) -> None:
-        """Fill `history` with every epoch. In the last, each evaluation keeps its id."""
-        self.adopt(history, self.epoch)
-        first, gaps = history.admitted, list[int]()
-        in_order = enumerate(_sorted(self.rows(self.epoch), first), first)
-        for missing, run in groupby(in_order, lambda pair: pair[1].id - pair[0]):
-            gaps += range(history.admitted, history.admitted + missing - len(gaps))
-            history.admit(np.zeros((gaps[-1] + 1 - history.admitted if missing else 0, self.dim)))
-            _append(history, (row for _, row in run))
-        history.leave_open(gaps)
-        if finished := np.setdiff1d(np.arange(first, history.admitted), gaps).tolist():
-            history.close(finished)
-
-
-def _append(history: History, rows: Iterator[Row]) -> None:
-    while some := list(islice(rows, 4096)):
-        for outcomes, points in records.joined(history.admitted, some):
-            history.admit(points)
-            history.record(outcomes)
 
 
 def _sorted(rows: Iterator[Row], next_id: int) -> Iterator[Row]:

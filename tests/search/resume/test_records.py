@@ -25,7 +25,7 @@ def test_constraints_metrics_steps_and_a_stopped_status_keep_their_names(tmp_pat
         records.write_outcomes(run.journal, first, np.zeros((2, 4)))
         records.write_outcomes(run.journal, Outcomes(2, np.array([[3.0]])), np.ones((1, 4)))
     history = History(BOX, maximize=False, constrained=True)
-    JournalSummary(RunFolder(tmp_path).journal, 4).adopt(history, 1)
+    JournalSummary.of(RunFolder(tmp_path).journal, 4).adopt(history, 1)
     result = er.Result(history, "", 0, "budget")
     table = result.history.fillna(-9)
     assert table["constraint_a:b"].tolist() == [0.5, -1, -9]
