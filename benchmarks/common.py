@@ -60,6 +60,10 @@ def markdown_table(rows):
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
+def section_pattern(title):
+    return re.compile(rf"^### {re.escape(title)}\n.*?(?=^##|\Z)", re.M | re.S)
+
+
 def publish(title, method, *tables):
     """Print a section and, with `--publish`, put it in docs/benchmarks.md under its title."""
     module = sys.modules["__main__"].__spec__.name
@@ -70,6 +74,6 @@ def publish(title, method, *tables):
         PEERS.mkdir(exist_ok=True)
         with FileLock(PEERS / "page.lock"):
             page = PAGE.read_text().rstrip() + "\n\n"
-            old = re.search(rf"^### {re.escape(title)}\n.*?(?=^##|\Z)", page, re.M | re.S)
+            old = section_pattern(title).search(page)
             page = page.replace(old[0], section) if old else page + section
             PAGE.write_text(page.rstrip() + "\n")
