@@ -35,6 +35,7 @@ CLASS_SCORINGS = ("accuracy", "balanced_accuracy")
 NUMBER_SCORINGS = ("r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
 TIE_BREAK = 1e-10
 COLUMNS_IN_CACHE = 120
+ROWS_FOR_MEDIAN = 9
 
 
 def fitness_estimator(fitness: Any, fold_of: np.ndarray, regression: bool = False) -> BaseEstimator:
@@ -83,8 +84,7 @@ class CompiledFitness:
         self.kind = type(estimator)
         prepare = _number_arguments if self.kind is Ridge else _class_arguments
         order, self.arguments = prepare(estimator, target, fold_of, scoring)
-        # A shift leaves ridge and k-NN as they are, and keeps large values from swamping others.
-        shift = np.zeros(values.shape[1]) if self.kind is LinearSVC else values[0]
+        shift = _shift(self.kind, values)
         self.columns = np.empty(values.shape[::-1])
         for start in range(0, len(shift), COLUMNS_IN_CACHE):
             block = slice(start, start + COLUMNS_IN_CACHE)
@@ -103,14 +103,23 @@ class CompiledFitness:
     def _run(self, indices: np.ndarray) -> np.ndarray:
         kernel: Callable[..., np.ndarray]
         if self.kind is KNeighborsClassifier:
-            from evoray.models.selection.neighbour_kernel import knn_scores as kernel
+            from evoray.models.selection.kernels.neighbours import knn_scores as kernel
         elif self.kind is LinearSVC:
-            from evoray.models.selection.linear_kernels import svm_scores as kernel
+            from evoray.models.selection.kernels.svm import svm_scores as kernel
         elif self.kind is Ridge:
-            from evoray.models.selection.regression_kernel import ridge_regression_scores as kernel
+            from evoray.models.selection.kernels.ridge import ridge_regression_scores as kernel
         else:
-            from evoray.models.selection.linear_kernels import ridge_scores as kernel
+            from evoray.models.selection.kernels.ridge import ridge_scores as kernel
         return kernel(*map(read_only, (self.columns, indices, *self.arguments)))
+
+
+def _shift(kind: type, values: np.ndarray) -> np.ndarray:
+    """A shift leaves ridge and k-NN as they are, and keeps large values from swamping others."""
+    if kind is not KNeighborsClassifier:
+        return np.zeros(values.shape[1]) if kind is LinearSVC else values[0]
+    # Distances are screened in float32, which an outlier for an origin would leave in doubt.
+    some = values[:: -(-len(values) // ROWS_FOR_MEDIAN)]
+    return np.sort(some, axis=0)[len(some) // 2]
 
 
 def _class_arguments(
@@ -128,7 +137,15 @@ def _class_arguments(
     if type(estimator) is KNeighborsClassifier:
         if estimator.n_neighbors > (fewest := _smallest_training_fold(fold_of)):
             raise InputError(f"n_neighbors is more than a training fold's {fewest} samples")
-        return np.arange(len(codes)), (codes, fold_of, credit, classes, estimator.n_neighbors)
+        by_fold = np.argsort(fold_of, kind="stable")
+        return np.arange(len(codes)), (
+            codes,
+            by_fold,
+            fold_of,
+            credit,
+            classes,
+            estimator.n_neighbors,
+        )
     order = np.argsort(cell, kind="stable")
     trained = tested.sum(axis=0) - tested
     weights = np.ones(trained.shape)

@@ -29,7 +29,7 @@ from evoray.models.checks import (
 )
 from evoray.models.folds import as_splits, inner_folds, number_strata
 from evoray.models.preprocessing.expression import fit_scaler
-from evoray.models.preprocessing.screening import screen_genes
+from evoray.models.preprocessing.screening import strongest_genes
 from evoray.models.selection.fitness import (
     CLASS_SCORINGS,
     CompiledFitness,
@@ -192,14 +192,12 @@ def _selects_columns(estimator: Any) -> bool:
 
 def _ranked_starts(values: Any, target: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
     """The strongest single columns, then draws from ever longer lists of them."""
+    pool = np.arange(values.shape[1])
     if sparse.issparse(values):
         test = f_regression if target.dtype.kind == "f" else f_classif
         pool = np.argsort(-np.nan_to_num(test(values, target)[0]))[: size * RANKED_STARTS]
-        standardised = fit_scaler(values[:, pool].toarray(), "other")[1]
-    else:
-        standardised = fit_scaler(values, "other")[1]
-        pool = screen_genes(standardised, target, size * RANKED_STARTS)
-        standardised = standardised[:, pool]
+        values = values[:, pool].toarray()
+    ranked = strongest_genes(fit_scaler(values, "other")[1], target, size * RANKED_STARTS)
     rng = np.random.default_rng(seed)
-    lists = (screen_genes(standardised, target, size * (i + 1)) for i in range(RANKED_STARTS))
+    lists = (np.sort(ranked[: size * (i + 1)]) for i in range(RANKED_STARTS))
     return [np.sort(rng.permutation(pool[best])[:size]) for best in lists if len(best)]

@@ -73,6 +73,67 @@ def test_neighbours_in_a_long_table_of_sorted_samples():
     assert_same_scores(KNeighborsClassifier(), X, rng.integers(3, size=501), [[0], range(6)])
 
 
+def nearest_by_hand(X, y, fold_of, neighbours):
+    """Accuracy from whole-number distances, with ties to the earlier sample and the lower class."""
+    distances = ((X[:, None] - X) ** 2).sum(axis=2).astype(float)
+    distances[fold_of[:, None] == fold_of] = np.inf
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :neighbours]
+    is_right = np.eye(y.max() + 1)[y[nearest]].sum(axis=1).argmax(axis=1) == y
+    return np.mean([is_right[fold_of == fold].mean() for fold in np.unique(fold_of)])
+
+
+@settings(max_examples=40)
+@given(
+    samples=st.sampled_from([20, 33, 130, 700]),
+    levels=st.sampled_from([2, 5, 300, 10**5]),
+    unit=st.sampled_from([1, 0.5, 2.0**-400, 2.0**400]),
+    folds=st.sampled_from([2, 5, 1000]),
+    neighbours=st.sampled_from([1, 5, 9]),
+    apart=st.sampled_from([0, 10**5]),
+)
+def test_neighbours_are_exact_among_ties_and_far_clusters(
+    samples, levels, unit, folds, neighbours, apart
+):
+    rng = np.random.default_rng(samples + levels)
+    X, y = rng.integers(levels, size=(samples, 6)), rng.integers(3, size=samples)
+    X[rng.random(samples) < 0.4] += apart
+    fold_of = rng.permutation(np.arange(samples) % folds)
+    fitness = CompiledFitness(KNeighborsClassifier(neighbours), X * unit, y, fold_of, "accuracy")
+    for size in (1, 2, 6):
+        expected = nearest_by_hand(X[:, :size], y, fold_of, neighbours)
+        assert fitness.scores(range(size))[0] == pytest.approx(expected, abs=1e-12)
+
+
+def test_distances_that_differ_by_rounding_alone_are_tied():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(40, size=(300, 2)), rng.integers(3, size=300)
+    fitness = CompiledFitness(KNeighborsClassifier(), X / 10, y, inner_folds(y), "accuracy")
+    assert fitness.scores([0, 1])[0] == pytest.approx(nearest_by_hand(X, y, inner_folds(y), 5))
+
+
+def test_an_svm_forgets_outliers_that_leave_its_margin():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    X = rng.normal(size=(400, 20)) + 0.3 * y[:, None]
+    far = X.copy()
+    # Both lie far on their own side, where the loss is 0 however far they are.
+    X[[1, 3]], far[[1, 3]] = 10, 1e6
+    near_score, far_score = (
+        CompiledFitness(ESTIMATORS[4], each, y, inner_folds(y))._run(np.arange(20)[None])
+        for each in (X, far)
+    )
+    np.testing.assert_allclose(far_score, near_score, rtol=1e-10)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS[::2], ids=str)
+def test_a_score_does_not_depend_on_its_batch(estimator):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 30)), np.arange(200) % 3
+    subsets = np.array([rng.permutation(30)[:18] for _ in range(4)])
+    run = CompiledFitness(estimator, X, y, inner_folds(y))._run
+    np.testing.assert_array_equal(run(subsets), np.vstack([run(each[None]) for each in subsets]))
+
+
 def test_only_settings_that_a_kernel_honours_are_compiled():
     assert all(is_compiled(estimator, "accuracy") for estimator in ESTIMATORS)
     assert not is_compiled(RidgeClassifier(), "roc_auc")

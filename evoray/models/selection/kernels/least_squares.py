@@ -2,17 +2,13 @@
 
 import numpy as np
 
-from evoray.compiled import kernel
-
-FAST = {"reassoc", "contract"}
+from evoray.models.selection.kernels.common import subroutine, unpadded
 
 
-@kernel(fastmath=FAST)
+@subroutine
 def subset_design(columns: np.ndarray, subset: np.ndarray) -> np.ndarray:
     """The subset's values as (samples, features + 1), ending in a column of ones."""
-    count, size = columns.shape[1], len(subset)
-    while subset[size - 1] < 0:
-        size -= 1
+    count, size = columns.shape[1], len(unpadded(subset))
     design = np.empty((count, size + 1))
     for row in range(count):
         for i in range(size):
@@ -33,7 +29,7 @@ def subset_design(columns: np.ndarray, subset: np.ndarray) -> np.ndarray:
     return design
 
 
-@kernel(fastmath=FAST)
+@subroutine
 def factorise(matrix: np.ndarray) -> None:
     """Cholesky in place, with reciprocals on the diagonal; a dependent column gets 0 there."""
     for j in range(len(matrix)):
@@ -49,7 +45,7 @@ def factorise(matrix: np.ndarray) -> None:
             matrix[i, j] = value * inverse
 
 
-@kernel(fastmath=FAST)
+@subroutine
 def solve(factor: np.ndarray, vector: np.ndarray) -> None:
     for i in range(len(vector)):
         value = vector[i]
@@ -60,3 +56,27 @@ def solve(factor: np.ndarray, vector: np.ndarray) -> None:
         value = vector[i] = vector[i] * factor[i, i]
         for k in range(i):
             vector[k] -= factor[i, k] * value
+
+
+@subroutine
+def tally(
+    design: np.ndarray,
+    weights: np.ndarray,
+    first: int,
+    last: int,
+    codes: np.ndarray,
+    credit: np.ndarray,
+    score: np.ndarray,
+) -> None:
+    binary = len(weights) == 1
+    for row in range(first, last):
+        best, predicted, loss = 0.0 if binary else -np.inf, 0, 0.0
+        for output in range(len(weights)):
+            value, label = 0.0, 1 if binary else output
+            for i in range(design.shape[1]):
+                value += design[row, i] * weights[output, i]
+            if value > best:
+                best, predicted = value, label
+            loss += max(1 - (value if codes[row] == label else -value), 0.0) ** 2
+        score[0] += credit[row] * (predicted == codes[row])
+        score[1] += credit[row] / (1 + loss)

@@ -1,0 +1,1 @@
+"""Cross-validation of a batch of subsets, compiled."""
