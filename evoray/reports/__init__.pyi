@@ -13,12 +13,16 @@ from .outcomes.survival_plots import plot_kaplan_meier as plot_kaplan_meier
 from .panels.plots import plot_heat_map as plot_heat_map
 from .panels.plots import plot_panel_sizes as plot_panel_sizes
 from .panels.plots import plot_permutation_test as plot_permutation_test
+from .search.plots import plot_constraints as plot_constraints
 from .search.plots import plot_convergence as plot_convergence
 from .search.plots import plot_curves as plot_curves
 from .search.plots import plot_front as plot_front
 from .search.plots import plot_importances as plot_importances
 from .search.plots import plot_items as plot_items
+from .search.plots import plot_metrics as plot_metrics
+from .search.plots import plot_parallel as plot_parallel
 from .search.plots import plot_parameters as plot_parameters
+from .search.plots import plot_timeline as plot_timeline
 from .search.plots import plot_workers as plot_workers
 from .tables import to_csv as to_csv
 from .tables import to_latex as to_latex

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from evoray.reports.style import styled
-from evoray.reports.tables import one_line
+from evoray.reports.tables import shortened, tick_label
 
 FEW_CLASSES = 7
 """With more classes than this, a plot takes the page's whole width."""
@@ -26,24 +25,24 @@ FORMATS: dict[str, dict[str, Any]] = {
 """The resolution is that of dense scatters; all else is drawn as vectors."""
 
 
+class NotebookFigure(Figure):
+    """IPython shows a plain `Figure` only once pyplot has chosen a backend."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=200)
+        return buffer.getvalue(), {"width": round(100 * self.get_figwidth())}
+
+
 def canvas(width: float, height: float) -> tuple[Figure, Axes]:
     """A figure with one plot. pyplot never hears of it, so no window or backend is involved."""
-    figure = Figure((width, height), layout="tight")
+    figure = NotebookFigure((width, height), layout="tight")
     return figure, figure.add_subplot()
 
 
 def literal(text: Any, limit: int = 36) -> str:
     """A user's text as matplotlib must be given it: one short line, and no `$` formula."""
-    line = one_line(text)
-    if len(line) > limit:
-        line = line[: limit * 2 // 3] + "…" + line[-(limit // 3) + 1 :]
-    return line.replace("$", r"\$")
-
-
-def drawable(values: Any) -> np.ndarray:
-    """Penalties near the largest float, and values near the smallest, overflow an axis."""
-    values = np.asarray(values, dtype=float)
-    return np.sign(values) * np.clip(np.abs(values), 1e-100, 1e100)
+    return shortened(text, limit).replace("$", r"\$")
 
 
 def legend(
@@ -75,21 +74,15 @@ def name_columns(
     axes.tick_params(axis="x", length=0)
 
 
-def log_scale(axes: Axes, which: str, ticks: int = 7) -> None:
+def log_scale(axes: Axes, which: str, ticks: int = 7, whole: bool = False) -> None:
     """A log axis with plain labels; matplotlib's own load a slow formula parser."""
     axes.set(**{f"{which}scale": "log"})
     axis: Axis = getattr(axes, f"{which}axis")
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(numticks=ticks) if high > 30 * low else MaxNLocator(3))
+    narrow = MaxNLocator(4, integer=whole, steps=[1, 2, 5, 10])
+    axis.set_major_locator(LogLocator(numticks=ticks) if high > 30 * low else narrow)
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value)))
-
-
-def _tick_label(value: float) -> str:
-    if 1e-3 <= abs(value) < 1e5 or value == 0:
-        return f"{value:,g}"
-    mantissa, exponent = f"{value:.2e}".split("e")
-    return f"{float(mantissa):g}e{int(exponent)}"
+    axis.set_major_formatter(FuncFormatter(lambda value, _: tick_label(value)))
 
 
 @styled

@@ -6,12 +6,8 @@ from typing import Any
 
 import matplotlib
 
-INK, MUTED, PALE, FAINT = "#1c2733", "#66727f", "#b4bec9", "#dde2e8"
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
-COLOURS = [
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#7f5539",
-]  # fmt: skip
-ACCENT, WARM = COLOURS[:2]
+from evoray.reports.colours import COLOURS, FAINT, INK, MUTED
+
 WIDE, HALF = 9.0, 4.4
 """Widths in inches of a plot that takes a whole row of the page, and half of one."""
 

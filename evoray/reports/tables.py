@@ -87,3 +87,15 @@ def display(value: Any) -> str:
 
 def one_line(text: Any) -> str:
     return _CONTROL.sub(" ", str(text))
+
+
+def shortened(text: Any, limit: int) -> str:
+    line = one_line(text)
+    return line[: limit * 2 // 3] + "…" + line[-(limit // 3) + 1 :] if len(line) > limit else line
+
+
+def tick_label(value: float) -> str:
+    if 1e-3 <= abs(value) < 1e5 or value == 0:
+        return f"{value + 0.0:,g}"
+    mantissa, exponent = f"{value:.2e}".split("e")
+    return f"{float(mantissa):g}e{int(exponent)}"

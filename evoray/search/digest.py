@@ -1,116 +1,175 @@
-"""Small tables that describe a search of any length."""
+"""Small tables and samples that describe a search of any length."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from evoray.errors import InputError, check_choice
+from evoray.search.analysis.coordinates import Coordinate, Coordinates
 from evoray.search.analysis.importance import MOST_PARAMETERS
-from evoray.search.analysis.parts import column_names
+from evoray.search.analysis.parts import column_names, column_spans
+from evoray.search.analysis.progress import Progress
+from evoray.search.analysis.timeline import Timeline
+from evoray.search.answers.columns import Keys
+from evoray.search.outcomes import OK
 from evoray.search.result import Result
-from evoray.search.trace import Trace
-from evoray.spaces import Bits, Permutation, Space, Subset
+from evoray.spaces import Space
 
-SAMPLE_ROWS, SAMPLE_CELLS = 2000, 400_000
-BEST_ROWS, TIME_BINS = 100, 120
-SAMPLE_CURVES, CURVE_POINTS = 150, 200
+SAMPLE_ROWS, SAMPLE_CELLS, BEST_ROWS = 2000, 400_000, 100
+SAMPLE_CURVES, CURVE_POINTS = 150, 100
 
 
-@dataclass(frozen=True)
 class SearchDigest:
-    """With several objectives, "best" goes by the first."""
+    """A row is a place in `ids`. With several objectives, "best" goes by the first."""
 
-    result: Result
+    def __init__(self, result: Result) -> None:
+        self.result, self.ids = result, result.ids
+        self._history, self._counted = result._history, result._rows
+        self.keys: Keys = result._keys
+        """The constraints and metrics."""
+        self.statuses = self._history.status[self._counted]
+        self.violations = self._history.violation[self._counted]
+        self.constrained = self._history.constrained
+        self.feasible = (self.statuses == OK) & (self.violations == 0)
+        values = self._history.values[self._counted]
+        self.objectives = {
+            name: Progress(name, direction, values[:, at], self.feasible)
+            for at, (name, direction) in enumerate(result.objectives.items())
+        }
+        self.first, self.several = next(iter(self.objectives.values())), len(self.objectives) > 1
+        width = result.space.dim + len(self.keys)
+        self._room = int(np.clip(SAMPLE_CELLS // width, 10, SAMPLE_ROWS))
 
-    @cached_property
-    def values(self) -> np.ndarray:
-        """The first objective's values, NaN where an evaluation failed or was infeasible."""
-        values = self.result.values
-        return np.where(
-            self.result.violations == 0, values[:, 0] if self.several else values, np.nan
+    def objective(self, name: str | None) -> Progress:
+        known = list(self.objectives)
+        return (
+            self.first if name is None else self.objectives[check_choice("objective", name, known)]
         )
-
-    def values_of(self, ids: np.ndarray) -> np.ndarray:
-        return self.values[self.result.ids.searchsorted(ids)]
-
-    @property
-    def name(self) -> str:
-        """The first objective's column."""
-        return next(iter(self.result.objectives))
-
-    @cached_property
-    def several(self) -> bool:
-        return self.result.values.ndim == 2
 
     @cached_property
     def improvements(self) -> pd.DataFrame:
         """Each evaluation that beat all before it, numbered from 0 as in the history."""
-        rows = Trace.of(self._losses).evaluations - 1
-        return pd.DataFrame({"evaluation": self.result.ids[rows], "value": self.values[rows]})
+        rows = self.first.improvements()
+        return pd.DataFrame({"evaluation": self.ids[rows], "value": self.first.values[rows]})
 
     @cached_property
     def best(self) -> pd.DataFrame:
         """The best rows of the history, best first."""
-        usable = np.flatnonzero(np.isfinite(self._losses))
-        order = usable[np.argsort(self._losses[usable], kind="stable")]
-        return self.result.rows(self.result.ids[order[: min(BEST_ROWS, self._rows)]])
+        return self.result.rows(self.ids[self.first.best(min(BEST_ROWS, self._room))])
 
     @cached_property
     def sample(self) -> pd.DataFrame:
         """Rows spread over the whole history; all of a short one."""
-        count = len(self.result.ids)
+        return self.result.rows(self.ids[self._sampled])
+
+    def some(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """At most `count` of `rows`, at random, and mostly the same ones as the search grows."""
+        if len(rows) <= count:
+            return rows
+        return np.sort(rows[np.argpartition(self._lots[self.ids[rows]], count)[:count]])
+
+    @cached_property
+    def _lots(self) -> np.ndarray:
         # Not a fixed stride, which could keep meeting the same member of a population.
-        ids = np.random.default_rng(0).choice(count, min(count, self._rows), replace=False)
-        return self.result.rows(self.result.ids[np.sort(ids)])
+        return np.random.default_rng(0).random(self.ids[-1] + 1, np.float32)
+
+    @cached_property
+    def _sampled(self) -> np.ndarray:
+        return self.some(np.arange(len(self.ids)), self._room)
+
+    @cached_property
+    def drawn(self) -> np.ndarray:
+        """The rows for plots: a sample, and the first, best and failed ones, which it may miss."""
+        few = self._room // 8
+        parts = [self._sampled, np.arange(min(2 * few, len(self.ids)))]
+        parts += [each.best(1 + few // 10) for each in self.objectives.values()]
+        parts.append(self.some(np.flatnonzero(self.statuses != OK), few))
+        return np.unique(np.concatenate(parts))
+
+    @property
+    def front(self) -> np.ndarray:
+        """The rows of the Pareto front, best first objective first."""
+        return self.ids.searchsorted(self.result._front)
+
+    def measured(self, rows: np.ndarray, keys: Keys) -> np.ndarray:
+        """A column for each constraint or metric in `keys`."""
+        return self._history.columns.read(self.ids[rows], keys)
+
+    @property
+    def has_curves(self) -> bool:
+        return len(self._with_curves) > 0
+
+    @cached_property
+    def _with_curves(self) -> np.ndarray:
+        reported = np.fromiter(self._history.steps, np.int64)
+        return np.flatnonzero(np.isin(self.ids, reported)) if len(reported) else reported
 
     @cached_property
     def curves(self) -> pd.DataFrame:
         """The curves of the best evaluation and of a sample, thinned if they are long."""
-        curves = self.result.curves
-        ids = curves["evaluation"].drop_duplicates()
-        ids = ids.sample(min(len(ids), SAMPLE_CURVES), random_state=0)
-        curves = curves[curves["evaluation"].isin([*ids, *self.best.index[:1]])]
-        grouped = curves.groupby("evaluation")["step"]
-        strides = -(-grouped.transform("size") // CURVE_POINTS)
-        return curves[grouped.cumcount(ascending=False) % strides == 0]
+        best = self._with_curves[np.isin(self._with_curves, self.first.best(1))]
+        points = []
+        for id in self.ids[np.union1d(best, self.some(self._with_curves, SAMPLE_CURVES))].tolist():
+            steps = self._history.steps[id]
+            places = np.linspace(0, len(steps) - 1, min(len(steps), CURVE_POINTS)).round()
+            points += [(id, *steps[at]) for at in places.astype(int).tolist()]
+        table = pd.DataFrame(points, columns=["evaluation", "step", "value"], dtype=float)
+        return table.astype({"evaluation": np.int64})
 
     @cached_property
     def spaces(self) -> dict[str, Space]:
         """The space behind each column of the history that is searched."""
-        pairs = zip(self.sample.columns, self.result.space.column_spaces(), strict=False)
+        pairs = zip(self._titles, self.result.space.column_spaces(), strict=False)
         return {name: space for name, space in pairs if space.dim}
 
-    def as_plotted(self, column: pd.Series) -> pd.Series:
-        """A subset as its size, and an order or bits as the places that differ from the best."""
-        space = self.spaces[str(column.name)]
-        if isinstance(space, Subset):
-            return column.map(len, na_action="ignore").rename(f"Size of {column.name}")
-        if not isinstance(space, Permutation | Bits):
-            return column
-        known = pd.concat([self.best[column.name], column]).dropna()
-        order = self._losses[self.result.ids.searchsorted(known.index)].argsort(kind="stable")
-        best = np.array(known.iloc[order[0]] if len(known) else ())
-        differences = column.map(lambda cell: np.sum(best != cell), na_action="ignore")
-        return differences.rename(f"Places of {column.name} unlike the best")
+    @cached_property
+    def _titles(self) -> list[str]:
+        return self.result.rows([]).columns.tolist()
+
+    def coordinate(self, name: str) -> Coordinate:
+        """One parameter of the rows that are `drawn`."""
+        if name not in self.spaces:
+            raise InputError(f"the search has no parameter named {name!r}")
+        return self._coordinates.of(name, self.spaces[name], self._spans[name])
+
+    @cached_property
+    def _spans(self) -> dict[str, slice]:
+        return dict(zip(self._titles, column_spans(self.result.space), strict=False))
+
+    @cached_property
+    def _coordinates(self) -> Coordinates:
+        points = self._history.points.take(self.ids[self.drawn])
+        return Coordinates(self.result.space, points, self.first.losses[self.drawn])
 
     @cached_property
     def parameters(self) -> list[str]:
         """The history's columns of parameters, those that matter most first."""
         return list(self.importances.index) if len(self.importances) else list(self.spaces)
 
+    def leading(self, count: int) -> list[str]:
+        """All parameters in their own order if there are few, else those that matter most."""
+        return list(self.spaces) if len(self.spaces) <= count else self.parameters[:count]
+
+    @property
+    def may_have_importances(self) -> bool:
+        """Whether they are worth computing, which takes far longer than all else here."""
+        values = self.first.values[self.drawn]
+        varies = len(np.unique(values[~np.isnan(values)])) > 1
+        return 1 < len(self.spaces) <= MOST_PARAMETERS and (varies or self.several)
+
     @cached_property
     def importances(self) -> pd.DataFrame:
         """The parameters' shares, with a column for each of several objectives; or no rows."""
-        if not 1 < len(self.spaces) <= MOST_PARAMETERS:
+        if not self.may_have_importances:
             return pd.DataFrame()
         result = self.result
         columns = {"importance": result.importances}
         for name in result.objectives if self.several else ():
             columns[f"for {name}"] = result.importance_for(name).shares
         table = pd.DataFrame(columns, list(result.importances)).rename_axis("parameter")
-        titles = dict(zip(column_names(result.space), self.sample.columns, strict=False))
+        titles = dict(zip(column_names(result.space), self._titles, strict=False))
         return table.rename(titles) if table["importance"].any() else pd.DataFrame()
 
     @cached_property
@@ -125,50 +184,36 @@ class SearchDigest:
     @cached_property
     def failures(self) -> pd.DataFrame:
         """Each distinct reason, the most common first."""
-        errors = dict(sorted(self.result.errors.items(), reverse=True))
-        first = {reason: evaluation for evaluation, reason in errors.items()}
+        errors = self.result.errors
+        first = dict(zip(reversed(errors.values()), reversed(errors), strict=True))
         rows = [(why, n, first[why]) for why, n in Counter(errors.values()).most_common()]
         return pd.DataFrame(rows, columns=["reason", "evaluations", "first"])
 
     @cached_property
-    def workers(self) -> pd.DataFrame:
-        """Each worker's evaluations, and the share of the search's time that it spent on them."""
-        seconds = self._chunks.groupby("worker")[["evaluations", "seconds"]].sum()
-        return seconds.assign(busy=np.minimum(seconds["seconds"] / self.seconds, 1))
+    def timed_workers(self) -> int:
+        """How many workers timed an evaluation. A user's own loop times none."""
+        timed = self._history.seconds[self._counted] > 0
+        return int(np.count_nonzero(np.bincount(self._history.worker_of[self._counted][timed])))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        columns = self._history.worker_of, self._history.finished, self._history.seconds
+        return Timeline(*(column[self._counted] for column in columns))
 
     @property
     def seconds(self) -> float:
-        """From the first evaluation's start to the last one's end, pauses included."""
-        return max(float(self._chunks["finished"].max()), 1e-6)
+        """From the first evaluation's start to the last one's end, without pauses."""
+        return self.timeline.seconds
 
     @cached_property
-    def activity(self) -> pd.DataFrame:
-        """How many workers were evaluating, on average, in each stretch of time."""
-        edges = np.linspace(0, self.seconds, TIME_BINS + 1)
-        ends = self._chunks["finished"].to_numpy()
-        starts = ends - self._chunks["seconds"].to_numpy()
-        worked = _time_since(starts, edges) - _time_since(ends, edges)
-        return pd.DataFrame({"seconds": edges[1:], "workers": np.diff(worked) / np.diff(edges)})
+    def workers(self) -> pd.DataFrame:
+        """Each worker's evaluations, and the share of the search's time that it spent on them.
 
-    @cached_property
-    def _chunks(self) -> pd.DataFrame:
-        """Evaluations that travelled together share a worker and a finishing time."""
-        grouped = self.result.timings.groupby(["worker", "finished"], sort=False)["seconds"]
-        chunks = grouped.agg(seconds="sum", evaluations="size").reset_index()
-        chunks["finished"] -= (chunks["finished"] - chunks["seconds"]).min()
-        return chunks
-
-    @cached_property
-    def _losses(self) -> np.ndarray:
-        return -self.values if self.result.maximize else self.values
-
-    @property
-    def _rows(self) -> int:
-        return int(np.clip(SAMPLE_CELLS // self.result.space.dim, 10, SAMPLE_ROWS))
-
-
-def _time_since(moments: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """For each edge, the summed time since the moments that lie before it."""
-    ordered = np.sort(moments)
-    counts = np.searchsorted(ordered, edges)
-    return counts * edges - np.concatenate([[0], ordered.cumsum()])[counts]
+        `number` is what `timeline.workers` calls it. A worker that died has no name.
+        """
+        timeline, names = self.timeline, pd.Index(list(self._history.workers), name="worker")
+        counts = np.bincount(timeline.workers, timeline.ran, len(names)).astype(int)
+        seconds = np.bincount(timeline.workers, timeline.durations, len(names))
+        busy = np.minimum(seconds / self.seconds, 1)
+        columns = {"number": range(len(names)), "evaluations": counts, "seconds": seconds}
+        return pd.DataFrame(columns | {"busy": busy}, names)[counts > 0].sort_index()

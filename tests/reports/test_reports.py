@@ -163,7 +163,7 @@ def test_only_subsets_are_plotted_as_subsets():
     route, mask = (f"Places of {name} unlike the best" for name in ("route", "mask"))
     assert panels.keys() == {route, mask, "pair", "Size of genes"}
     distances = [(point["route"] != result.best["route"]).sum() for point in result.points]
-    assert panels[route].lines[0].get_xdata().tolist() == [0, *distances]
+    assert panels[route].lines[0].get_xdata().tolist() == distances
     assert panels[mask].get_ylim() == panels[route].get_ylim()
     with pytest.raises(InputError, match=r"no subset named 'route', but \['genes'\]"):
         er.reports.plot_items(result, "route")

@@ -23,6 +23,6 @@ def test_infeasible_points_are_never_among_the_best():
 def test_activity_adds_up_to_the_time_spent_evaluating():
     result = er.minimize(lambda x: time.sleep(0.001) or 0, er.Box([0], 1), "random", 20, seed=0)
     digest = SearchDigest(result)
-    busy = digest.activity["workers"].mean() * digest.seconds
+    busy = digest.timeline.busy(120).mean() * digest.seconds
     assert busy == pytest.approx(result.timings["seconds"].sum(), abs=1e-4)
     assert digest.workers["evaluations"].tolist() == [20]

@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evoray.errors import InputError
-from evoray.reports.figures import canvas, drawable, legend, literal, log_scale
-from evoray.reports.style import INK, MUTED, WIDE, line_styles, styled
+from evoray.reports.charts.description import drawable
+from evoray.reports.colours import INK, MUTED
+from evoray.reports.figures import NotebookFigure, canvas, legend, literal, log_scale
+from evoray.reports.style import WIDE, line_styles, styled
 from evoray.studies.comparison.result import Comparison
 from evoray.studies.comparison.runs import HYPERVOLUME
 
@@ -27,7 +29,7 @@ def plot_critical_difference(comparison: Comparison) -> Figure:
     on_left, span = math.ceil(count / 2), max(count - 1, 1)
     first_row = 0.9 + 0.45 * len(groups)
     depth = first_row + on_left
-    figure = Figure((WIDE, 0.26 * (depth + 2.6)))
+    figure = NotebookFigure((WIDE, 0.26 * (depth + 2.6)))
     axes = figure.add_axes((0.27, 0, 0.46, 1), xlim=(1, 1 + span), ylim=(depth - 0.4, -3))
     axes.set_axis_off()
 
@@ -84,7 +86,7 @@ def plot_anytime(comparison: Comparison, problems: Sequence[str] | None = None) 
     top = 0.4 + 0.24 * math.ceil(len(comparison.searchers) / LEGEND_COLUMNS)
     height = top + rows * row_height
     # Fixed margins, because an automatic layout of two dozen plots takes a second.
-    figure = Figure((WIDE, height))
+    figure = NotebookFigure((WIDE, height))
     grid = figure.add_gridspec(rows, columns, left=0.09, right=0.975, wspace=0.09 * columns)
     grid.update(top=1 - top / height, bottom=0.5 / height, hspace=0.55 / (row_height - 0.55))
     curves = comparison.curves.groupby("problem")

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evoray.errors import InputError
+from evoray.reports.colours import ACCENT, COLOURS, PALE
 from evoray.reports.figures import canvas, legend, log_scale
-from evoray.reports.style import ACCENT, COLOURS, HALF, PALE, WIDE, styled
+from evoray.reports.style import HALF, WIDE, styled
 from evoray.studies.discovery.result import Discovery
 
 

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evoray.errors import InputError
+from evoray.reports.colours import INK
 from evoray.reports.figures import FEW_CLASSES, canvas, legend, name_columns, name_rows
-from evoray.reports.style import GUIDE, HALF, INK, WIDE, line_styles, styled
+from evoray.reports.style import GUIDE, HALF, WIDE, line_styles, styled
 from evoray.studies.validation.results import ClassEvaluation
 
 

@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evoray.errors import InputError
+from evoray.reports.colours import COLOURS
 from evoray.reports.figures import FEW_CLASSES, canvas, legend, literal
-from evoray.reports.style import COLOURS, GUIDE, HALF, styled
+from evoray.reports.style import GUIDE, HALF, styled
 from evoray.studies.validation.results import NumberEvaluation
 
 MOST_VECTOR_POINTS = 3000

@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evoray.errors import InputError
+from evoray.reports.colours import ACCENT, MUTED, WARM
 from evoray.reports.figures import canvas, legend, literal
-from evoray.reports.style import ACCENT, MUTED, WARM, WIDE, styled
+from evoray.reports.style import WIDE, styled
 from evoray.studies.validation.results import SurvivalEvaluation
 
 COLOUR_OF = {"low": ACCENT, "high": WARM}

@@ -8,8 +8,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from evoray.errors import InputError
+from evoray.reports.colours import ACCENT, MUTED, PALE, WARM
 from evoray.reports.figures import FEW_CLASSES, canvas, legend, name_columns, name_rows
-from evoray.reports.style import ACCENT, HALF, MUTED, PALE, WARM, WIDE, line_styles, styled
+from evoray.reports.style import HALF, WIDE, line_styles, styled
 from evoray.reports.validation.gene_plots import gene_labels
 from evoray.reports.validation.score_plots import score_axis
 from evoray.studies.panels.result import PanelStudy

@@ -1,17 +1,17 @@
 """The report of one search."""
 
-from itertools import islice
+from collections import defaultdict
 
 from evoray._version import __version__
+from evoray.reports.charts.static import to_figure
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
-from evoray.reports.search import plots
+from evoray.reports.search.catalogue import SearchPlot, plots_for
 from evoray.reports.tables import display
 from evoray.search.binding import VIOLATED
 from evoray.search.digest import SearchDigest
 from evoray.search.result import Result
 
 MAX_HISTORY_CELLS = 200_000
-RELIABLE = 0.5
 AIMS = {"min": "lowest", "max": "highest"}
 ENDINGS = {
     "budget": "spent its budget",
@@ -40,14 +40,19 @@ def search_page(result: Result) -> Page:
     digest = SearchDigest(result)
     order = "asynchronous" if result.asynchronous else "ordered"
     methods = f"Searcher {result.searcher}, seed {result.seed}, {order}, evoray {__version__}."
-    sections = [
-        *([_progress(digest), _parameters(digest)] if len(digest.best) else []),
-        *([_constraints(result)] if len(result.constraints) else []),
-        *([_metrics(digest)] if result.metrics else []),
-        _failures(digest),
-        _workers(digest),
-        Section("Methods and data", [methods, _history(digest)]),
-    ]
+    plots: dict[str, Parts] = defaultdict(list)
+    for plot in plots_for(digest):
+        plots[plot.section] += _drawn(plot, digest)
+    parts: dict[str, Parts] = {
+        "Progress": plots["Progress"] + _progress(digest),
+        "Parameters": plots["Parameters"] + _importances(digest),
+        "Constraints": _constraints(result) + plots["Constraints"],
+        "Metrics": _metrics(digest) + plots["Metrics"],
+        "Failures": _failures(digest),
+        "Workers": plots["Workers"] + _workers(digest),
+        "Methods and data": [methods, _history(digest)],
+    }
+    sections = [Section(title, content) for title, content in parts.items() if content]
     return Page(title, lead, _highlights(digest), sections, _cautions(result))
 
 
@@ -67,7 +72,7 @@ def _highlights(digest: SearchDigest) -> list[Highlight]:
         best,
         Highlight(f"{result.evaluations:,}", "evaluations"),
         Highlight(f"{result.failures:,}", "failed", failed),
-        Highlight(f"{display(digest.seconds)} s", "from first to last", "pauses included"),
+        Highlight(f"{display(digest.seconds)} s", "from first to last", "without pauses"),
     ]
 
 
@@ -80,70 +85,47 @@ def _cautions(result: Result) -> list[str]:
     return cautions
 
 
-def _progress(digest: SearchDigest) -> Section:
-    result, shown = digest.result, len(digest.sample)
-    caption = f"Dots are a random {shown:,} of the evaluations." * (shown < len(result.ids))
-    if result.interval:
-        caption += " The objective is noisy, so the best single values are partly luck."
+def _drawn(plot: SearchPlot, digest: SearchDigest) -> Parts:
+    if plot.name == "importances" and digest.importances.empty:
+        return []
+    options = {"names": digest.leading(plot.most_parameters)} if plot.most_parameters else {}
+    chart = plot.chart(digest, **options)
+    return [Plot(plot.title, to_figure(chart), chart.caption)]
+
+
+def _progress(digest: SearchDigest) -> Parts:
+    parts: Parts = []
+    if digest.has_curves:
+        parts.append(Table("curves", "The curves that are drawn", digest.curves, rows=0))
+    if not digest.feasible.any():
+        return parts
     if digest.several:
-        caption += " Values are those of the first objective."
-    parts: Parts = [Plot("Convergence", plots.plot_convergence(digest), caption)]
-    if len(digest.curves):
-        stopped = f"{result.stopped_early:,} of {result.evaluations:,} evaluations stopped early."
-        parts += [
-            Plot("Learning curves", plots.plot_curves(digest), stopped),
-            Table("curves", "The curves that are drawn", digest.curves, rows=0),
-        ]
-    if digest.several:
-        grey = "Grey points are beaten by others."
-        grey += " Infeasible ones are not shown." * bool(result.violations.any())
-        front = Plot("Pareto front", plots.plot_front(result), grey)
-        points = result.front.drop(columns=["status", "error"])
-        return Section("Progress", [front, Table("front", "The front", points, rows=10), *parts])
-    best = digest.best.drop(columns=["status", "error"])
-    best = best[[digest.name, *best.columns.drop(digest.name)]]
-    parts += [
-        Table("best", "The best evaluations", best, rows=10),
+        points = digest.result.front.drop(columns=["status", "error"])
+        return [Table("front", "The front", points, rows=10), *parts]
+    best, name = digest.best.drop(columns=["status", "error"]), digest.first.name
+    return [
+        Table("best", "The best evaluations", best[[name, *best.columns.drop(name)]], rows=10),
         Table("improvements", "Every improvement", digest.improvements, rows=0),
+        *parts,
     ]
-    return Section("Progress", parts)
-
-
-def _parameters(digest: SearchDigest) -> Section:
-    caption = "The star is the best evaluation."
-    if len(digest.parameters) > plots.MAX_PARAMETERS:
-        caption += f" These are {plots.MAX_PARAMETERS} of {len(digest.parameters):,} parameters."
-    parts: Parts = [Plot("Value against parameters", plots.plot_parameters(digest), caption)]
-    parts = [*_importances(digest), *parts]
-    held = (name for name in plots.subset_parameters(digest) if digest.best[name].count())
-    for name in islice(held, 4):
-        parts.append(Plot(f"Commonest items of {name}", plots.plot_items(digest, name)))
-    return Section("Parameters", parts)
 
 
 def _importances(digest: SearchDigest) -> Parts:
-    result, table = digest.result, digest.importances
-    if table.empty:
+    table = Table("importances", "Importances", digest.importances, rows=10 * digest.several)
+    return [] if table.frame.empty else [table]
+
+
+def _metrics(digest: SearchDigest) -> Parts:
+    if not digest.result.metrics:
         return []
-    explained = min(result.importance_for(name).explained for name in result.objectives)
-    caption = (
-        "Each parameter's share in how the value varies over the whole space, interactions "
-        f"included. It comes from a model that predicts about {explained:.0%} of the variance at "
-        "points that it has not seen."
-    )
-    caption += " That is too little to rely on." * (explained < RELIABLE)
-    plot = Plot("What mattered", plots.plot_importances(digest), caption)
-    return [plot, Table("importances", "Importances", table, rows=10 * digest.several)]
-
-
-def _metrics(digest: SearchDigest) -> Section:
     shown = len(digest.sample)
-    caption = f"Over a random {shown:,} of the evaluations." * (shown < len(digest.result.ids))
-    return Section("Metrics", [Table("metrics", "Other measurements", digest.metrics, caption)])
+    caption = f"Over a random {shown:,} of the evaluations." * (shown < len(digest.ids))
+    return [Table("metrics", "Other measurements", digest.metrics, caption)]
 
 
-def _constraints(result: Result) -> Section:
-    standings = result.constraints
+def _constraints(result: Result) -> Parts:
+    if not len(standings := result.constraints):
+        return []
     violated = list(standings.index[standings["state"] == VIOLATED])
     lead = _listing("Violated", violated) + _listing("Binding", result.binding)
     caption = (
@@ -151,7 +133,7 @@ def _constraints(result: Result) -> Section:
         f"{display(result.tolerance)} of 0. One that binds is only just met, on its own scale."
     )
     table = Table("constraints", "At the best point", standings, caption, rows=20)
-    return Section("Constraints", [lead.strip() or "None binds at the best point.", table])
+    return [lead.strip() or "None binds at the best point.", table]
 
 
 def _listing(state: str, names: list[str]) -> str:
@@ -159,23 +141,19 @@ def _listing(state: str, names: list[str]) -> str:
     return f"{state} at the best point: {listed}. " if names else ""
 
 
-def _failures(digest: SearchDigest) -> Section:
+def _failures(digest: SearchDigest) -> Parts:
     if digest.failures.empty:
-        return Section("Failures", ["No evaluation failed."])
+        return ["No evaluation failed."]
     caption = "With the number of the first evaluation that failed in each way."
-    reasons = digest.failures.head(1000)
-    return Section("Failures", [Table("failures", "Commonest reasons", reasons, caption, rows=10)])
+    return [Table("failures", "Commonest reasons", digest.failures.head(1000), caption, rows=10)]
 
 
-def _workers(digest: SearchDigest) -> Section:
+def _workers(digest: SearchDigest) -> Parts:
+    if not digest.timed_workers:
+        return []
     busy = "Busy is the share of the search's time that a worker spent in the objective."
-    return Section(
-        "Workers",
-        [
-            Plot("Use over time", plots.plot_workers(digest)),
-            Table("workers", counted(len(digest.workers), "worker"), digest.workers, busy, rows=16),
-        ],
-    )
+    table = digest.workers.drop(columns="number")
+    return [Table("workers", counted(len(table), "worker"), table, busy, rows=16)]
 
 
 def _history(digest: SearchDigest) -> Table:

@@ -6,8 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from evoray.errors import InputError
+from evoray.reports.colours import ACCENT, PALE
 from evoray.reports.figures import canvas, name_rows
-from evoray.reports.style import ACCENT, HALF, PALE, styled
+from evoray.reports.style import HALF, styled
 from evoray.studies.validation.results import Evaluation
 
 

@@ -5,9 +5,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evoray._version import __version__
+from evoray.reports.colours import ACCENT
 from evoray.reports.figures import canvas, legend, literal
 from evoray.reports.page import Highlight, Page, Parts, Plot, Section, Table, counted
-from evoray.reports.style import ACCENT, WIDE, line_styles, styled
+from evoray.reports.style import WIDE, line_styles, styled
 from evoray.reports.validation import evaluation_page as shared
 from evoray.reports.validation.score_plots import plot_accuracy
 from evoray.studies.validation.prediction.result import Prediction

@@ -6,9 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from evoray.errors import InputError
+from evoray.reports.colours import ACCENT, MUTED
 from evoray.reports.figures import canvas, literal
 from evoray.reports.outcomes.views import view_of
-from evoray.reports.style import ACCENT, GUIDE, MUTED, WIDE, styled
+from evoray.reports.style import GUIDE, WIDE, styled
 from evoray.studies.panels.result import PanelStudy
 from evoray.studies.validation.classification.result import Classification
 from evoray.studies.validation.results import Evaluation

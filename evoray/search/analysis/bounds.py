@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evoray.search.analysis.parts import applying, column_names, flat_parts
-from evoray.spaces import Box, Space
+from evoray.search.analysis.parts import applying, column_names, column_spans
+from evoray.spaces import Space
 
 REACH = 1e-3
 """A real number is on a bound within this share of its range, on its own scale."""
@@ -18,11 +18,7 @@ def bounds_reached(space: Space, point: np.ndarray) -> dict[str, str]:
     is_near &= has_bounds & applying(space, numbers)
     if not is_near.any():
         return {}
-    coordinates = [
-        at
-        for part, span in flat_parts(space)
-        for at in (range(span.start, span.stop) if isinstance(part, Box) else [span.start])
-    ]
+    coordinates = [span.start for span in column_spans(space)]
     # A constant has no coordinate, and gives way to the parameter that follows it.
     names = dict(zip(coordinates, column_names(space), strict=True))
     reached = np.flatnonzero(is_near.any(axis=0)).tolist()

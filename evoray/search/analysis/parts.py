@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evoray.spaces import Mixed, Space
+from evoray.spaces import Box, Mixed, Space
 
 
 def flat_parts(space: Space, start: int = 0) -> Iterator[tuple[Space, slice]]:
@@ -14,6 +14,15 @@ def flat_parts(space: Space, start: int = 0) -> Iterator[tuple[Space, slice]]:
         return
     for name, part in space.parts.items():
         yield from flat_parts(part, start + space.slices[name].start)
+
+
+def column_spans(space: Space) -> list[slice]:
+    """The coordinates behind each column of the history. Each coordinate of a box has its own."""
+    spans: list[slice] = []
+    for part, span in flat_parts(space):
+        each = (slice(at, at + 1) for at in range(span.start, span.stop))
+        spans += each if isinstance(part, Box) else [span]
+    return spans
 
 
 def column_names(space: Space) -> list[str]:

@@ -217,7 +217,8 @@ def test_on_ray_an_asynchronous_search_stops_and_replays(local_ray, tmp_path):
 
 def test_the_report_and_the_export_show_the_curves(tmp_path):
     result = er.minimize(train, SPACE, "random", 30, 0)
-    assert len(er.reports.plot_curves(result).axes[0].lines) == 30
+    lines = [line for line in er.reports.plot_curves(result).axes[0].lines if line.get_ls() == "-"]
+    assert sum(np.isfinite(line.get_ydata()).sum() for line in lines) == len(result.curves)
     trials = er.integrations.to_optuna(result).trials
     assert sum(trial.state.name == "PRUNED" for trial in trials) == result.stopped_early
     assert trials[0].intermediate_values == dict(enumerate(curve(result.points[0]), 1))

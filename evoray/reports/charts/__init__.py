@@ -1,0 +1,1 @@
+"""A plot as a description, which matplotlib draws for files and plotly.js for a page."""
