@@ -123,7 +123,7 @@ class Pool:
             finished = [self._run_inline()]
         else:
             with self._pace.waiting() if self._pace else nullcontext():
-                finished = self._on_ray().collect(timeout)
+                finished = self._on_ray().collect(timeout, self._in_hand)
         for done in finished:
             self._in_hand -= len(done.items)
         return finished

@@ -80,6 +80,11 @@ def is_client() -> bool:
     return ray.util.client.ray.is_connected()
 
 
+def is_driver() -> bool:
+    """Whether this process is a driver on one of the nodes, and no task or actor."""
+    return not is_client() and worker.global_worker.mode == worker.SCRIPT_MODE
+
+
 def autoscaler_may_add(amounts: Mapping[str, float]) -> bool:
     """False once it is known that no node with these resources will be added."""
     from ray.autoscaler.v2.utils import is_autoscaler_v2

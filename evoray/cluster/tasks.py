@@ -1,6 +1,7 @@
 """Chunks as Ray tasks: keeping workers fed, and telling a lost node from a deadly candidate."""
 
 import math
+import os
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -15,9 +16,10 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from evoray.cluster import worker
 from evoray.cluster.capacity import Capacity
+from evoray.cluster.channels import Channels, Left
 from evoray.cluster.chunks import CHUNK_SECONDS, Backlog, Chunk, Done, Lost
 from evoray.cluster.mailbox import Mailbox, run_announced_chunk
-from evoray.cluster.ray_internals import is_client
+from evoray.cluster.ray_internals import is_client, is_driver
 from evoray.cluster.resources import Needs
 from evoray.cluster.shipping.parcel import NotDelivered, Parcel
 from evoray.errors import ClusterError
@@ -26,15 +28,19 @@ MAX_CRASHES = 3
 MAX_FALSE_STARTS = 20
 MAX_PENDING = 10_000
 POLL_SECONDS = 0.25
+LISTEN_SECONDS = 0.02
 
 CRASHES = exceptions.WorkerCrashedError, exceptions.OutOfMemoryError
 NODE_LOSSES = exceptions.NodeDiedError, exceptions.ObjectLostError
+KINDS = worker.run_chunk, worker.run_watched_chunk, run_announced_chunk, worker.serve_chunks
 
 
 @dataclass(slots=True)
 class _Task:
     chunk: Chunk
     number: int = -1
+    serves: bool = False
+    """Whether it is to answer over a channel."""
     started: worker.Started | None = None
     deadline: float = math.inf
     reaping: Any = None
@@ -58,17 +64,36 @@ class Dispatcher:
         self._parcel = ray.put(parcel)
         self._receipt, self._deliveries = parcel.receipt(), 0
         job = ray.get_runtime_context().get_job_id()
-        self._plain, self._watched, self._announced = (
-            worker.as_task(function, job).options(**needs.ray_options())
-            for function in (worker.run_chunk, worker.run_watched_chunk, run_announced_chunk)
+        self._plain, self._watched, self._announced, self._serving = (
+            worker.as_task(function, job).options(**needs.ray_options()) for function in KINDS
         )
+        # A task that waited on a socket would keep its CPU from the tasks that it waits for.
+        self._may_serve = os.name == "posix" and is_driver() and not self._watch_all
+        self._channels: Channels | None = None
         self._is_client, self._numbers = is_client(), count()
         self._mailbox: Mailbox | None = None
         self._tasks: OrderedDict[Any, _Task] = OrderedDict()
         self._began = self._looked_at_all = time.monotonic()
 
-    def collect(self, timeout: float) -> list[Done]:
-        self._feed()
+    def collect(self, timeout: float, in_hand: int) -> list[Done]:
+        """`in_hand` counts the items that are waiting or running."""
+        self._feed(in_hand)
+        channels = self._channels
+        if not (channels and (channels.busy or channels.expected)):
+            return self._ask_ray(timeout)
+        connected = len(channels.busy)
+        finished = [
+            self._backlog.settle(self._tasks.pop(handle).chunk, *answer)
+            for handle, answer in channels.receive(min(timeout, LISTEN_SECONDS))
+        ]
+        if finished and self._backlog.count:
+            self._feed(in_hand)
+        self.capacity.note_demand(len(self._tasks) + len(finished))
+        is_lively = finished or len(channels.busy) > connected
+        is_all = len(self._tasks) == len(channels.busy) + len(channels.expected)
+        return finished if is_lively and is_all else finished + self._ask_ray(0)
+
+    def _ask_ray(self, timeout: float) -> list[Done]:
         # A wait costs in proportion to its list, and Ray runs tasks roughly in order.
         look_at_all = time.monotonic() > self._looked_at_all + POLL_SECONDS
         handles = list(islice(self._tasks, None if look_at_all else 2 * self.capacity.slots + 32))
@@ -84,24 +109,40 @@ class Dispatcher:
             self._end_overdue()
         return finished
 
-    def _feed(self) -> None:
+    def _feed(self, in_hand: int) -> None:
         backlog, slots = self._backlog, max(self.capacity.slots, 1)
         # Chunks are cut late so as to follow the measured cost. Where that cannot change them,
         # all are submitted, since pending tasks are what an autoscaler responds to.
         waited = time.monotonic() - self._began
         slow = waited > 5 if backlog.cost is None else backlog.cost >= CHUNK_SECONDS
         window = max(2 * slots, MAX_PENDING if slow or backlog.fixed_chunk else 0)
-        while backlog.count and len(self._tasks) < window:
+        # So little work gains nothing from more nodes, and loses much to a task's start.
+        quick = self._may_serve and in_hand * (backlog.cost or math.inf) < slots * CHUNK_SECONDS
+        if quick and not self._channels:
+            with suppress(OSError):  # The temporary folder's path may be too long for a socket.
+                self._channels = Channels()
+            quick = self._may_serve = bool(self._channels)
+        if self._channels and backlog.count:
+            self._channels.end_turn_if_due()
+        while backlog.count and len(self._tasks) < (slots if quick else window):
             chunk = backlog.take(slots)
+            task = _Task(chunk, next(self._numbers), serves=quick and not chunk.suspect)
+            if task.serves and self._channels and self._channels.idle:
+                self._tasks[self._channels.send(chunk.first, chunk.items)] = task
+                continue
             # Once every worker has probably had the parcel, quick tasks go without it.
             self._deliveries += 1
             is_known = self._deliveries > 2 * slots and window < MAX_PENDING
             parcel = self._receipt if is_known else self._parcel
-            task = _Task(chunk, next(self._numbers))
             self._tasks[self._submit(task, parcel)] = task
+        if self._channels and len(self._tasks) > len(self._channels.busy):
+            self._channels.release_idle()  # The other tasks may be waiting for their resources.
 
     def _submit(self, task: _Task, parcel: Any) -> Any:
         arguments = parcel, self._threads, task.chunk.first, task.chunk.items
+        if task.serves and (channels := self._channels):
+            handle = self._serving.remote(channels.address, task.number, *arguments)
+            return channels.expected.setdefault(task.number, handle)
         if not (self._watch_all or task.chunk.suspect):
             return self._plain.remote(*arguments)
         if not self._is_client:
@@ -123,6 +164,8 @@ class Dispatcher:
         if task.verdict is not None:
             return self._judge(handle, task.chunk, task.verdict)
         chunk = task.chunk
+        if task.serves and self._channels:
+            self._channels.forget(task.number, handle)
         try:
             answer = ray.get(handle if isinstance(handle, ray.ObjectRef) else next(handle))
         except exceptions.RayTaskError as error:
@@ -144,6 +187,13 @@ class Dispatcher:
             self._tasks[handle] = task
             self._tasks.move_to_end(handle, last=False)
             return None
+        if isinstance(answer, Left):
+            if answer.first != chunk.first:
+                self._backlog.add_chunks([chunk])
+                return None
+            answer = answer.answer
+        elif task.serves:  # It could not connect, being on another machine.
+            self._may_serve = False
         done = self._backlog.settle(chunk, *answer)
         if self._timeout and done.seconds > self._timeout:
             return done._replace(result=self._timed_out()._replace(late=done.result))
@@ -208,6 +258,9 @@ class Dispatcher:
     def cancel(self) -> None:
         """End whatever is still queued or running."""
         tasks, self._tasks = self._tasks, OrderedDict()
+        if self._channels:
+            self._channels.close()
+            self._channels = None
         if not tasks or not ray.is_initialized():
             return
         clearing = [handle for handle, task in tasks.items() if task.verdict]

@@ -5,7 +5,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import psutil
 import ray
 
-from evoray.cluster import cleanup, placement
+from evoray.cluster import channels, cleanup, placement
 from evoray.cluster.chunks import run_timed, set_up
 from evoray.cluster.gpus import exit_if_gpu_changed
 from evoray.cluster.shipping.parcel import Parcel
 from evoray.cluster.signals import keep_handlers_from_children
 from evoray.cluster.temporary import temporary_folder
+from evoray.cluster.threads import limit_threads
 
 REAP_SECONDS = 10.0
 
@@ -46,6 +47,15 @@ def run_chunk(parcel: Parcel | bytes, threads: int, first: int, items: Any) -> t
     work = _unpack(parcel)
     with cleanup.marking_programs():
         return run_timed(work, threads, first, items)
+
+
+def serve_chunks(
+    address: str, number: int, parcel: Parcel | bytes, threads: int, first: int, items: Any
+) -> Any:
+    """Runs this chunk, and those that follow over a channel to the driver."""
+    run = partial(run_timed, _unpack(parcel), threads)
+    with cleanup.marking_programs(), limit_threads(threads):
+        return channels.serve(address, number, run, first, items)
 
 
 def run_watched_chunk(

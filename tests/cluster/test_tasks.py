@@ -341,3 +341,25 @@ def test_a_worker_that_joins_late_gets_the_objective_too(tmp_path):
     pids = er.minimize(objective, BOX, "random", 2500, 3, cluster="local").values
     assert (tmp_path / "died").exists()
     assert len(set(pids)) >= 3
+
+
+def test_quick_batches_share_tasks_which_make_way_for_others_and_may_die(tmp_path):
+    def objective(x):
+        import ray
+
+        if (tmp_path / "die").exists() and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        task = hash(ray.get_runtime_context().get_task_id()) % 2**40
+        return er.Outcome(sphere(x), metrics={"task": task})
+
+    def disturb(result):
+        if result.evaluations == 1000:
+            assert map_tasks(abs, [-1, -2], cluster="local") == [1, 2]
+        if result.evaluations == 2000:
+            (tmp_path / "die").touch()
+
+    result = er.minimize(objective, BOX, "pso", 3000, 0, cluster="local", callback=disturb)
+    assert (tmp_path / "died").exists()
+    assert np.array_equal(result.values, er.minimize(sphere, BOX, "pso", 3000, 0).values)
+    assert result.history["metric_task"].nunique() < 3000 / 20 / 2

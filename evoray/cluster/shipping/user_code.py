@@ -41,6 +41,7 @@ def _is_installed(path: str) -> bool:
     return path.startswith(_library_folders()) or "site-packages" in path
 
 
+@cache
 def is_user_file(module: str, file: str) -> bool:
     return file.endswith(".py") and not _is_installed(file) and module.partition(".")[0] != "evoray"
 

@@ -3,9 +3,7 @@
 What it does depends only on the order of its `propose` and `record` calls, so those replay it.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count as counting
 from itertools import groupby
 
 import numpy as np
@@ -23,18 +21,20 @@ from evoray.searchers.protocol import State
 VOTERS = 3
 """Of several objectives, this many answers settle how many there are."""
 
+Proposer = tuple[Population, State, int]
+"""Who proposed a point, and how far its own id for it lies above the evaluation's."""
+
 
 class AsynchronousEngine(Engine):
     asynchronous = True
 
     def __init__(self, settings: Settings, earlier: History | None = None) -> None:
         super().__init__(settings, earlier)
-        self._running: dict[int, list[tuple[Population, State, int]]] = {
-            evaluation: [] for evaluation in self.history.open
-        }
-        """For each unfinished evaluation, who proposed its point, and under which id."""
+        self._running: dict[int, tuple[Proposer, ...]] = dict.fromkeys(self.history.open, ())
+        """For each unfinished evaluation. Those of one proposal share a value, which is quick."""
         self._recorded: list[int] = []
-        self._untold: dict[tuple[Population, State], list[tuple[int, int]]] = defaultdict(list)
+        self._untold: dict[tuple[Population, State], tuple[list[int], list[int]]] = {}
+        """The proposer's own ids, and the evaluations that answer them."""
         self._spare = self._start[:0]
         self._turn = 0
         self._has_scouted = False
@@ -111,17 +111,25 @@ class AsynchronousEngine(Engine):
         if population is None:
             return
         state, own_first = population.latest
-        for own, evaluation in zip(counting(own_first), new if isinstance(ids, slice) else ids):
+        if isinstance(ids, slice):
+            self._running |= dict.fromkeys(new, ((population, state, own_first - first),))
+            return
+        for own, evaluation in enumerate(ids.tolist(), own_first):
+            proposer = population, state, own - evaluation
             if evaluation in self._running:
-                self._running[evaluation].append((population, state, own))
+                self._running[evaluation] += (proposer,)
             else:
-                self._untold[population, state].append((own, evaluation))
+                self._hold(proposer, [evaluation])
+
+    def _hold(self, proposer: Proposer, finished: list[int]) -> None:
+        own, ids = self._untold.setdefault(proposer[:2], ([], []))
+        own += map(proposer[2].__add__, finished)
+        ids += finished
 
     def reopen(self, ids: Sequence[int]) -> None:
         """These evaluations are yet to finish. If they had, their searchers are not told again."""
         self.history.leave_open(ids)
-        for evaluation in ids:
-            self._running[evaluation] = []
+        self._running |= dict.fromkeys(ids, ())
 
     def record(self, outcomes: Outcomes) -> None:
         self.history.record(outcomes)
@@ -134,9 +142,10 @@ class AsynchronousEngine(Engine):
             return None
         self._recorded = []
         self.history.close(sorted(counted))
-        for evaluation in counted:
-            for population, state, own in self._running.pop(evaluation):
-                self._untold[population, state].append((own, evaluation))
+        for proposers, group in groupby(counted, self._running.pop):
+            finished = list(group)
+            for proposer in proposers:
+                self._hold(proposer, finished)
         return counted
 
     def _tell(self) -> None:
@@ -144,7 +153,7 @@ class AsynchronousEngine(Engine):
         while self._untold:
             (population, state), pairs = self._untold.popitem()
             if population.awaits(state) and population in self.populations:
-                own, ids = np.array(sorted(pairs)).T
+                own, ids = np.array(pairs).take(np.argsort(pairs[0]), axis=1)
                 population.tell(own, feedback(self.history, ids, population))
 
     def unfinished(self) -> list[Batch]:
