@@ -11,6 +11,7 @@ import typer
 
 from evoray._version import __version__
 from evoray.cli import commands
+from evoray.cli.garbage import collect_less
 from evoray.cli.output import logging_with_flags, with_flags
 from evoray.cli.priors import prior_command
 from evoray.cluster.signals import endings_as_ctrl_c
@@ -37,21 +38,25 @@ def _root(
     """
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str = "") -> typer.Typer:
+    """With only the `wanted` command if there is one, since each takes time to build."""
     app = typer.Typer(
         callback=_root, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        command = importlib.import_module(f"{commands.__name__}.{name}").command
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=module.name)
+            app.add_typer(command, name=name)
         else:
-            app.command(module.name)(command)
+            app.command(name)(command)
     return app
 
 
 def main(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if arguments is None:
+        collect_less()
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
@@ -63,7 +68,8 @@ def main(arguments: list[str] | None = None) -> int:
 def _run(arguments: list[str]) -> int:
     try:
         with launched_by(arguments), logging_with_flags():
-            return build_app()(arguments, prog_name="evoray", standalone_mode=False) or 0
+            app = build_app(arguments[0])
+            return app(arguments, prog_name="evoray", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _refuse(error.format_message())
     except OtherRunError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import evoray as er
+from evoray.cli.garbage import collect_as_usual
 from evoray.cluster.shipping.programs import source_and_target
 from evoray.errors import InputError
 
@@ -23,6 +24,7 @@ def load_objective(name: str) -> Any:
         folder, module = Path(module).resolve().parent, Path(module).stem
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
+    collect_as_usual()
     try:
         imported = importlib.import_module(module)
     except (Exception, SystemExit) as error:
