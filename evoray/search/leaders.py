@@ -1,5 +1,7 @@
 """The evaluations of a history that stand out."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from evoray.search.history import History
@@ -33,17 +35,42 @@ def ranking(losses: np.ndarray, violations: np.ndarray) -> np.ndarray:
     return np.lexsort((np.random.default_rng(0).random(len(losses)), fronts, violations))
 
 
-def unbeaten_ids(history: History, ids: np.ndarray) -> np.ndarray:
-    """Those of `ids` that are feasible and that no other beats, each point once."""
+class Front:
+    """The feasible evaluations that no other beats. It goes on from its last answer."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._forget()
+
+    def _forget(self) -> None:
+        self._unbeaten, self._shape = np.empty(0, np.int64), self._history.shape
+        self._stop = 0
+        self._open: set[int] = set()
+
+    def among(self, stop: int, open_ids: Collection[int]) -> np.ndarray:
+        """Of the ids below `stop` that are not open: each point once, best first."""
+        history, space = self._history, self._history.space
+        is_later = stop >= self._stop and all(i >= self._stop or i in self._open for i in open_ids)
+        if not (is_later and history.shape is self._shape and self._feasible(self._unbeaten).all()):
+            self._forget()
+        new = np.r_[np.array(sorted(self._open), np.int64), self._stop : stop]
+        new = new[self._feasible(new) & ~np.isin(new, list(open_ids))]
+        ids = np.r_[self._unbeaten, new]
+        losses = history.signed(ids)
+        unbeaten = _is_unbeaten(losses)
+        ids = ids[unbeaten][np.lexsort([ids[unbeaten], *losses[unbeaten].T[::-1]])]
+        self._unbeaten, self._stop, self._open = ids, stop, set(open_ids)
+        keys = row_keys(space.codes(space.exact(history.points.take(ids))))
+        once = dict(zip(reversed(keys), ids[::-1].tolist(), strict=True))
+        return ids if len(once) == len(ids) else ids[np.isin(ids, list(once.values()))]
+
+    def _feasible(self, ids: np.ndarray) -> np.ndarray:
+        return (self._history.status[ids] == OK) & (self._history.violation[ids] == 0)
+
+
+def _is_unbeaten(losses: np.ndarray) -> np.ndarray:
+    if losses.shape[1] == 1 or not len(losses):
+        return losses[:, 0] == losses.min(initial=np.inf)
     from moocore import is_nondominated
 
-    ids = ids[(history.status[ids] == OK) & (history.violation[ids] == 0)]
-    losses, space = history.signed(ids), history.space
-    if losses.shape[1] > 1 and len(ids):
-        unbeaten = is_nondominated(losses, keep_weakly=True)
-    else:
-        unbeaten = losses[:, 0] == losses.min(initial=np.inf)
-    ids = ids[unbeaten][np.lexsort(losses[unbeaten].T[::-1])]
-    keys = row_keys(space.codes(space.exact(history.points.take(ids))))
-    once = dict(zip(reversed(keys), ids[::-1].tolist(), strict=True))
-    return ids[np.isin(ids, list(once.values()))]
+    return is_nondominated(losses, keep_weakly=True)

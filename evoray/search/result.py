@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from evoray.errors import check_choice
+from evoray.errors import check_choice, check_count
 from evoray.search.analysis.bounds import bounds_reached
 from evoray.search.analysis.targets import objective_values
 from evoray.search.answers.columns import METRIC, headings, labels, of_kind
 from evoray.search.binding import BINDS, VIOLATED, Standing, standings
 from evoray.search.history import History
-from evoray.search.leaders import unbeaten_ids
+from evoray.search.leaders import Front
 from evoray.search.outcomes import OK, STOPPED
 from evoray.search.resume.loading import HistoryReader
 from evoray.search.table import SEARCH, curves_of, sources_of, table_of
@@ -49,7 +49,9 @@ class Result(RunResult):
         confirmed_from: int | None = None,
         noisy: bool = False,
         asynchronous: bool = False,
+        front: Front | None = None,
     ) -> None:
+        self._unbeaten = front or Front(history)
         self.space, self.maximize = history.space, history.maximize
         self.searcher, self.seed, self.stopped = searcher, seed, stopped
         self.asynchronous, self.tolerance = asynchronous, history.tolerance
@@ -212,7 +214,17 @@ class Result(RunResult):
     @property
     def failures(self) -> int:
         """How many of the search's evaluations failed, timed out or crashed."""
-        return len(self.errors)
+        return int(np.count_nonzero(self._failed))
+
+    @property
+    def _failed(self) -> np.ndarray:
+        """By id, among those that the search asked for."""
+        status = self._history.status[: self._count + len(self._open)]
+        failed = (status > OK) & (status != STOPPED)
+        failed[self._open] = False
+        for span, _ in self._given:
+            failed[span.start : span.stop] = False
+        return failed
 
     @property
     def stopped_early(self) -> int:
@@ -247,11 +259,7 @@ class Result(RunResult):
     def errors(self) -> dict[int, str]:
         """Why each failed evaluation failed, by id."""
         errors = self._history.errors
-        unusual = self.ids[self._history.status[self._rows] != OK] if errors else self.ids[:0]
-        unusual = unusual[sources_of(self._given, unusual) == SEARCH]
-        return {
-            int(evaluation): errors[evaluation] for evaluation in unusual if evaluation in errors
-        }
+        return {i: errors.get(i, "") for i in np.flatnonzero(self._failed).tolist()}
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -262,6 +270,12 @@ class Result(RunResult):
         """The rows of `history` with these `ids`, without building the whole table."""
         ids = np.asarray(ids, dtype=np.int64)
         return self._frame(ids, self._history.points.take(ids))
+
+    def tail(self, count: int = 5) -> "pd.DataFrame":
+        """The last rows of `history`, in a time that does not grow with it."""
+        stop = self._count + len(self._open)
+        last = np.arange(max(stop - check_count("count", count) - len(self._open), 0), stop)
+        return self.rows(last[~np.isin(last, self._open)][-count:])
 
     def _frame(self, ids: Any, units: np.ndarray) -> "pd.DataFrame":
         return table_of(self._history, self.objectives, self._keys, ids, units)
@@ -281,7 +295,7 @@ class Result(RunResult):
 
     @cached_property
     def _front(self) -> np.ndarray:
-        return unbeaten_ids(self._history, self.ids)
+        return self._unbeaten.among(self._count + len(self._open), self._open)
 
     @property
     def front(self) -> "pd.DataFrame":

@@ -36,10 +36,10 @@ def table_of(
         outcome["violation"] = np.where(status == OK, history.violation[rows], np.nan)
     for heading, column in zip(headings(keys), history.columns.read(rows, keys).T, strict=True):
         outcome.setdefault(heading, column)
-    outcome["status"] = np.array(STATUSES, object)[status]
-    outcome["error"] = np.full(len(rows), "", object)
-    for row in np.flatnonzero(status != OK).tolist():
-        outcome["error"][row] = history.errors.get(ids[row], "")
+    unusual = status != OK
+    reasons = ["", *(history.errors.get(i, "") for i in rows[unusual].tolist())]
+    outcome["status"] = pd.array(STATUSES, "str").take(status % len(STATUSES))
+    outcome["error"] = pd.array(reasons, "str").take(unusual.cumsum() * unusual)
     if history.given:
         outcome["source"] = sources_of(history.given, rows)
     parameters = {

@@ -11,6 +11,7 @@ from evoray.cluster.chunks import Done, Lost
 from evoray.cluster.pool import Pool
 from evoray.errors import ObjectiveError
 from evoray.progress import log, progress_bar
+from evoray.search.leaders import Front
 from evoray.search.loop.asynchronous import AsynchronousEngine
 from evoray.search.loop.engine import Batch, Engine
 from evoray.search.loop.failures import Streak, require_usable_answers
@@ -47,6 +48,7 @@ class Driver:
         self.engine, self.pool, self.recording, self.watch = engine, pool, recording, watch
         self.history = engine.history
         self._streak = Streak(self.history)
+        self._front = Front(self.history)
         self._advised = False
         self._evaluated = 0
         """By this call, and so not replayed."""
@@ -166,7 +168,7 @@ class Driver:
         if not self._advised and (shortfall := self.pool.shortfall()):
             self._advise(*shortfall)
         self._require_working(ending=False)
-        answer = watch.callback(self.engine.result()) if watch.callback else None
+        answer = watch.callback(self.engine.result(self._front)) if watch.callback else None
         reached = watch.stop_at is not None and history.best_loss <= sign * watch.stop_at
         if (reached or answer is True or answer is np.True_) and not self.engine.in_finals:
             self.engine.stopped = "stop_at" if reached else "callback"

@@ -9,7 +9,7 @@ import numpy as np
 
 from evoray.errors import ObjectiveError
 from evoray.search.history import History, Ids
-from evoray.search.leaders import best_ids
+from evoray.search.leaders import Front, best_ids
 from evoray.search.loop.cache import Cache
 from evoray.search.loop.failures import scouts, why_nothing_succeeded
 from evoray.search.loop.finals import finals, reserve_for
@@ -253,7 +253,7 @@ class Engine(ABC):
         self._last_id = self._limit + min(count, reserve_for(self.settings.budget))
         return dropped
 
-    def result(self) -> Result:
+    def result(self, front: Front | None = None) -> Result:
         settings = self.settings
         return Result(
             self.history,
@@ -263,4 +263,5 @@ class Engine(ABC):
             confirmed_from=self.confirmed_from,
             noisy=settings.noisy,
             asynchronous=self.asynchronous,
+            front=front,
         )
