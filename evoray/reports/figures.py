@@ -1,6 +1,7 @@
 """Canvases, axes and legends for all plots, and their way into files."""
 
 import io
+import math
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -80,7 +81,8 @@ def log_scale(axes: Axes, which: str, ticks: int = 7, whole: bool = False) -> No
     axis: Axis = getattr(axes, f"{which}axis")
     low, high = sorted(axis.get_view_interval())
     narrow = MaxNLocator(4, integer=whole, steps=[1, 2, 5, 10])
-    axis.set_major_locator(LogLocator(numticks=ticks) if high > 30 * low else narrow)
+    wide = LogLocator(10.0 ** math.ceil((math.log10(high) - math.log10(low)) / ticks), numticks=99)
+    axis.set_major_locator(wide if high > 30 * low else narrow)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: tick_label(value)))
 

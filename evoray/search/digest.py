@@ -11,6 +11,7 @@ from evoray.search.analysis.coordinates import Coordinate, Coordinates
 from evoray.search.analysis.importance import MOST_PARAMETERS
 from evoray.search.analysis.parts import column_names, column_spans
 from evoray.search.analysis.progress import Progress
+from evoray.search.analysis.targets import objective_values
 from evoray.search.analysis.timeline import Timeline
 from evoray.search.answers.columns import Keys
 from evoray.search.outcomes import OK
@@ -92,6 +93,11 @@ class SearchDigest:
     def front(self) -> np.ndarray:
         """The rows of the Pareto front, best first objective first."""
         return self.ids.searchsorted(self.result._front)
+
+    def shown_values(self, objective: Progress) -> np.ndarray:
+        """Those of the rows that are `drawn`; for a stopped evaluation, what it was heading for."""
+        at = list(self.objectives).index(objective.name)
+        return objective_values(self._history, self.ids[self.drawn], at)
 
     def measured(self, rows: np.ndarray, keys: Keys) -> np.ndarray:
         """A column for each constraint or metric in `keys`."""

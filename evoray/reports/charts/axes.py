@@ -37,16 +37,19 @@ def time_axis(seconds: float) -> tuple[Axis, int]:
     return bounded_axis(label, 0, seconds / TIME_UNITS[label], room=0.01), TIME_UNITS[label]
 
 
-def value_axis(label: str, values: Any, direction: str = "", keep: Any = ()) -> Axis:
+def value_axis(
+    label: str, values: Any, direction: str = "", keep: Any = (), sole_aim: bool = True
+) -> Axis:
     """For values in the order of their evaluations; `keep` is on the axis whatever they are.
 
-    Penalties and far outliers are left off, and values that span decades get a log axis.
+    Penalties and far outliers are left off, and values that span decades get a log axis. A few
+    small ones are enough for that only if lowering them is the search's `sole_aim`.
     """
     values, keep = (drawable(each[np.isfinite(each)]) for each in map(np.asarray, (values, keep)))
     if not len(values := np.append(values, keep)):
         return replace(HIDDEN, label=label)
     usual = _without_penalties(values, direction) if direction else values
-    log = _spans_decades(usual, direction)
+    log = _spans_decades(usual, direction == "min" and sole_aim)
     shown = np.append(usual, keep)
     zeros = log and bool((shown <= 0).any())
     if log:
@@ -59,9 +62,9 @@ def value_axis(label: str, values: Any, direction: str = "", keep: Any = ()) -> 
     notes = [f"far {'worse' if is_worse else 'outlying'} values are not shown"] * bool(
         above | below
     )
-    notes += ["0 is at the lower edge"] * zeros
+    notes += ["0 is at the edge"] * zeros
     axis = bounded_axis(label, low, high, log, whole and max(-low, high) < 1e7, room=0.06)
-    return replace(axis, note="; ".join(notes))
+    return replace(axis, note=", ".join(notes))
 
 
 def _without_penalties(values: np.ndarray, direction: str) -> np.ndarray:
@@ -75,20 +78,22 @@ def _without_penalties(values: np.ndarray, direction: str) -> np.ndarray:
     return values[losses <= distinct[jumps[0]]] if len(jumps) else values
 
 
-def _spans_decades(values: np.ndarray, direction: str) -> bool:
-    """Unless small values are what is sought, a stray one does not count."""
+def _spans_decades(values: np.ndarray, few_suffice: bool) -> bool:
     positive = values[values > 0]
     if values.min() < 0 or not len(positive) or positive.min() >= positive.max() / LOG_RATIO:
         return False
-    return direction == "min" or bool(np.median(positive) < np.quantile(positive, 0.95) / 30)
+    return few_suffice or bool(np.median(positive) < np.quantile(positive, 0.95) / 30)
 
 
 def _is_near(values: np.ndarray, keep: np.ndarray) -> np.ndarray:
     """The earliest values count apart, since the later ones may all lie at the optimum."""
     if len(values) < EARLY // 2:
         return np.ones(len(values), bool)
-    core = np.hstack([keep, *(np.quantile(each, [0.2, 0.8]) for each in (values, values[:EARLY]))])
-    low, high = core.min(), core.max()
+    centre, core = np.median(values), list(keep)
+    for each in values - centre, values[:EARLY] - centre:
+        reach = 5 * np.median(np.abs(each)) or np.inf  # A heavy tail reaches into the quantiles.
+        core += list(centre + np.quantile(each, [0.2, 0.8]).clip(-reach, reach))
+    low, high = min(core), max(core)
     span = high - low or np.inf
     above = high + 2 * span if values.max() > high + 5 * span else np.inf
     below = low - 2 * span if values.min() < low - 5 * span else -np.inf

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+BAR_THICKNESS = 0.8
+
 
 def drawable(values: Any) -> np.ndarray:
     """Penalties near the largest float, and values near the smallest, overflow an axis."""
@@ -79,7 +81,6 @@ class Bars(Mark):
     """Each reaches from `x` to the right by its length, and is centred on `y`."""
 
     lengths: np.ndarray
-    thickness: float = 0.72
 
 
 @dataclass(kw_only=True)

@@ -6,7 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from evoray.reports.charts.description import Axis, Bars, Chart, Dots, Labels, Line, Mark, Panel
+from evoray.reports.charts.description import (
+    BAR_THICKNESS,
+    Axis,
+    Bars,
+    Chart,
+    Dots,
+    Labels,
+    Line,
+    Mark,
+    Panel,
+)
 from evoray.reports.colours import FAINT, INK, MUTED
 from evoray.reports.tables import shortened
 
@@ -31,9 +41,9 @@ def escaped(text: str, limit: int = 60) -> str:
 
 def _figure(panel: Panel, chart: Chart) -> Json:
     has_legend = chart.columns == 1 and any(mark.name for mark in panel.marks)
-    layout = {
+    layout: Json = {
         "height": round(PIXELS_PER_INCH * chart.height) + 20 * has_legend,
-        "margin": {"l": 10, "r": 14, "t": 12, "b": 10},
+        "margin": {"l": 10, "r": 30, "t": 12, "b": 10},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "xaxis": _axis(panel.x, MOST_NAMES // chart.columns) | {"showgrid": bool(panel.y.names)},
         "yaxis": _axis(panel.y, MOST_NAMES) | {"showgrid": not panel.y.names},
@@ -46,16 +56,19 @@ def _figure(panel: Panel, chart: Chart) -> Json:
         "uirevision": f"{panel.x.label}|{panel.y.label}|{panel.y.log}",
     }
     if panel.brushable:
+        layout["xaxis"]["showline"] = False
         layout |= {"dragmode": "select", "selectdirection": "d", "meta": {"brush": True}}
     return {"data": [_trace(panel, mark) for mark in panel.marks], "layout": layout}
 
 
 def _axis(axis: Axis, most_names: int) -> Json:
     note = f"<br><span style='font-size:10px;color:{MUTED}'>{axis.note}</span>" * bool(axis.note)
+    low, high = (math.log10(end) if axis.log else float(end) for end in (axis.low, axis.high))
     described: Json = {
         "title": {"text": escaped(axis.label, 40) + note, "standoff": 8},
         "type": "log" if axis.log else "linear",
-        "range": [math.log10(end) if axis.log else float(end) for end in (axis.low, axis.high)],
+        # A `range` that changed with new results would undo the user's zoom.
+        "autorangeoptions": {"minallowed": low, "maxallowed": high},
         "visible": axis.kind != "hidden",
         "automargin": True,
         "zeroline": False,
@@ -63,6 +76,9 @@ def _axis(axis: Axis, most_names: int) -> Json:
         "linecolor": MUTED,
         "gridcolor": FAINT,
         "exponentformat": "e",
+        "minexponent": 3 if axis.log else 6,
+        "separatethousands": True,
+        "ticklabeloverflow": "allow",
         "minorloglabels": "complete",
     }
     if axis.names:
@@ -91,7 +107,7 @@ def _trace(panel: Panel, mark: Mark) -> Json:
         marker |= {"symbol": SYMBOLS[mark.symbol], "size": mark.size}
         return trace | {"mode": "markers", "marker": marker}
     if isinstance(mark, Bars):
-        trace |= {"type": "bar", "orientation": "h", "width": mark.thickness, "base": trace["x"]}
+        trace |= {"type": "bar", "orientation": "h", "width": BAR_THICKNESS, "base": trace["x"]}
         return trace | {
             "x": _numbers(mark.lengths, panel.x),
             "marker": marker | {"line": {"width": 0}},

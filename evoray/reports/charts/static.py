@@ -1,6 +1,7 @@
 """A chart as a matplotlib figure, for files and notebooks."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,16 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from evoray.reports.charts.description import Axis, Bars, Chart, Dots, Line, Mark, Panel
+from evoray.reports.charts.description import (
+    BAR_THICKNESS,
+    Axis,
+    Bars,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Panel,
+)
 from evoray.reports.colours import MUTED
 from evoray.reports.figures import NotebookFigure, legend, literal, log_scale
 from evoray.reports.style import WIDE, styled
@@ -25,7 +35,7 @@ POINTS_PER_PIXEL, LETTER = 0.72, 0.072
 """A letter's width is in inches."""
 MOST_SHAPES = 300
 """More dots or bars than this are smaller and quicker as pixels."""
-NAME_LIMIT, LEGEND_COLUMNS = 24, 7
+NAME_LIMIT, RIGHT = 24, 0.35
 
 
 @styled
@@ -39,16 +49,16 @@ def to_figure(chart: Chart) -> Figure:
     shared = columns > 1 and all(panel.y == panels[0].y for panel in panels)
     left = max(_left_margin(panel.y) for panel in panels)
     between = 0.25 if shared else left + 0.1
-    width = (WIDE - left - 0.2 - between * (columns - 1)) / columns
+    width = (WIDE - left - RIGHT - between * (columns - 1)) / columns
     below = 0.5 + max(_slant_depth(panel.x, width) for panel in panels)
     names = dict.fromkeys(mark.name for panel in panels for mark in panel.marks if mark.name)
-    per_line = min(LEGEND_COLUMNS, int(width * columns / _legend_entry(list(names))) or 1)
+    per_line = _entries_per_line(list(names), WIDE - 0.4)
     above = 0.15 + 0.2 * math.ceil(len(names) / per_line)
     above += 0.15 * any(panel.x.note or panel.y.note for panel in panels)
     gap, inner = below + (above if columns == 1 else 0.25), chart.height - 0.7
     height = above + rows * inner + (rows - 1) * gap + below
     figure = NotebookFigure((WIDE, height))
-    margins = {"left": left / WIDE, "right": 1 - 0.2 / WIDE, "wspace": between / width}
+    margins = {"left": left / WIDE, "right": 1 - RIGHT / WIDE, "wspace": between / width}
     margins |= {"top": 1 - above / height, "bottom": below / height, "hspace": gap / inner}
     grid, handles = figure.add_gridspec(rows, columns, **margins), dict[str, Artist]()
     for at, panel in enumerate(panels):
@@ -59,19 +69,25 @@ def to_figure(chart: Chart) -> Figure:
             owner = axes if columns == 1 else figure.axes[columns - 1]
             corner = 1, 1 + (above - 0.05) / inner
             place: Any = {"loc": "upper right", "bbox_to_anchor": corner, "borderaxespad": 0}
-            legend(owner, handles.values(), handles, ncols=per_line, columnspacing=1.2, **place)
+            place |= {"columnspacing": 1.2, "handletextpad": 0.4, "handlelength": 1.6}
+            legend(owner, handles.values(), handles, ncols=per_line, **place)
             handles = {}
     return figure
 
 
 def _left_margin(axis: Axis) -> float:
     if axis.names:
-        return 0.2 + 0.25 * bool(axis.label) + LETTER * min(max(map(len, axis.names)), NAME_LIMIT)
-    return 0.85 if axis.label else 0.3
+        letters = min(max(map(len, axis.names)), NAME_LIMIT)
+    elif axis.kind == "whole" and not axis.log:
+        letters = max(len(f"{end:,.0f}") for end in (axis.low, axis.high))
+    else:
+        letters = 0 if axis.kind == "hidden" else 7
+    return 0.25 + 0.2 * bool(axis.label) + LETTER * letters
 
 
-def _legend_entry(names: list[str]) -> float:
-    return 0.55 + LETTER * min(max(map(len, names), default=0), 30)
+def _entries_per_line(names: list[str], inches: float) -> int:
+    widths = [0.5 + LETTER * min(len(name), 30) for name in names]
+    return max(len(names), 1) if sum(widths) <= inches else int(inches / max(widths))
 
 
 def _named_ticks(axis: Axis, inches: float) -> dict[int, str]:
@@ -81,9 +97,9 @@ def _named_ticks(axis: Axis, inches: float) -> dict[int, str]:
 
 def _slant_depth(axis: Axis, width: float) -> float:
     """How much more room the names below an axis need; 0 if they fit side by side."""
-    names = _named_ticks(axis, width).values()
-    longest = LETTER * max(map(len, names), default=0)
-    return 0.55 * longest if (longest + 0.02) * len(names) > width else 0
+    lengths = [LETTER * len(name) for name in _named_ticks(axis, width).values()]
+    widest = max(map(sum, pairwise(lengths)), default=0) / 2
+    return 0.55 * max(lengths) if widest * len(lengths) > width else 0
 
 
 def _draw_panel(axes: Axes, panel: Panel, width: float, labelled: bool) -> dict[str, Artist]:
@@ -92,12 +108,14 @@ def _draw_panel(axes: Axes, panel: Panel, width: float, labelled: bool) -> dict[
     if _slant_depth(panel.x, width):
         for label in axes.get_xticklabels():
             label.set(rotation=35, ha="right", rotation_mode="anchor")
+    axes.spines[["left", "bottom"]].set_visible(not panel.brushable)
     axes.grid(axis="x" if panel.y.names else "y")
     if not labelled:
         axes.tick_params(labelleft=False, left=False)
         axes.set_ylabel("")
     elif note := panel.y.note or panel.x.note:
-        axes.text(0, 1.02, note, transform=axes.transAxes, color=MUTED, fontsize=8)
+        size = min(8, 8 * width / (0.06 * len(note)))
+        axes.text(0, 1.02, note, transform=axes.transAxes, color=MUTED, fontsize=size)
     drawn = [(mark.name, _draw_mark(axes, panel, mark)) for mark in panel.marks]
     return {name: artist for name, artist in drawn if name}
 
@@ -106,7 +124,7 @@ def _set_axis(axes: Axes, which: str, axis: Axis, inches: float) -> None:
     line = getattr(axes, f"{which}axis")
     label = literal(axis.label, int(inches / LETTER) + 8)
     axes.set(**{f"{which}lim": (axis.low, axis.high), f"{which}label": label})
-    count = int(np.clip(inches / (0.55 if which == "x" else 0.35), 3, 8))
+    count = int(np.clip(inches / (0.55 if which == "x" else 0.35), 5, 8))
     if axis.names or axis.kind == "hidden":
         ticks = _named_ticks(axis, inches)
         line.set_ticks(list(ticks), list(ticks.values()))
@@ -122,7 +140,6 @@ def _set_axis(axes: Axes, which: str, axis: Axis, inches: float) -> None:
         elif axis.kind == "whole":
             line.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     line.set_tick_params(labelsize=8.5)
-    axes.spines["bottom" if which == "x" else "left"].set_visible(axis.kind != "hidden")
 
 
 def _draw_mark(axes: Axes, panel: Panel, mark: Mark) -> Artist:
@@ -136,7 +153,7 @@ def _draw_mark(axes: Axes, panel: Panel, mark: Mark) -> Artist:
         look |= {"linewidth": POINTS_PER_PIXEL * mark.width, "linestyle": DASHES[mark.dashes]}
         return axes.plot(x, y, drawstyle="steps-post" if mark.steps else "default", **look)[0]
     if isinstance(mark, Bars):
-        ends, low, high = x + mark.lengths, y - mark.thickness / 2, y + mark.thickness / 2
+        ends, low, high = x + mark.lengths, y - BAR_THICKNESS / 2, y + BAR_THICKNESS / 2
         corners: Any = np.array([(x, low), (ends, low), (ends, high), (x, high)]).transpose(2, 0, 1)
         return axes.add_collection(PolyCollection(corners, linewidth=0, **look), autolim=False)
     box = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.6}

@@ -10,7 +10,7 @@ import numpy as np
 from evoray.errors import check_choice
 from evoray.reports.charts.axes import HIDDEN, time_axis, value_axis
 from evoray.reports.charts.description import Axis, Chart, Dots, Line, Mark, Panel
-from evoray.reports.colours import ACCENT, COLOURS, MUTED
+from evoray.reports.colours import ACCENT, COLOURS, SKY
 from evoray.reports.search import marks
 from evoray.reports.search.workers import pause_lines, pauses_left_out
 from evoray.search.analysis.progress import Progress
@@ -24,14 +24,14 @@ def convergence(digest: SearchDigest, by: str = "evaluations") -> Chart:
     """With several objectives, each has a panel with its own best so far."""
     x, unit = _x_axis([digest], by)
     places, panels = _places(digest, by, unit), []
-    kept = marks.fewer(digest, digest.first) if digest.several else slice(None)
-    rows = digest.drawn[kept]
+    kept = marks.fewer(digest, digest.first, marks.SMALL_PANEL_DOTS if digest.several else 10**4)
     for objective in list(digest.objectives.values())[:MOST_OBJECTIVES]:
-        y = marks.with_room_for_ticks(digest, marks.objective_axis(digest, objective))
-        drawn = marks.evaluation_dots(digest, objective, rows, places[rows], y, MUTED)
+        dots = marks.ValueDots(digest, objective)
+        drawn = dots.marks(places[digest.drawn], kept, SKY)
         drawn.append(_best_so_far(digest, objective, by, places, ACCENT, "Best so far"))
-        panels.append(Panel(x, y, drawn + pause_lines(digest, unit, y) if by == "clock" else drawn))
-    caption = marks.sampled(digest, len(rows))
+        drawn += pause_lines(digest, unit, dots.axis) if by == "clock" else []
+        panels.append(Panel(x, dots.axis, drawn))
+    caption = marks.sampled(digest, int(kept.sum())) + dots.caption
     caption += "The line is the best so far in each objective alone. " * digest.several
     caption += "The objective is noisy, so the best single values are partly luck. " * bool(
         digest.result.noisy
@@ -59,6 +59,8 @@ def overlay(digests: Mapping[str, SearchDigest], by: str = "evaluations") -> Cha
         panels.append(Panel(x, y, [*group, *tips]))
     caption = "Each run's best so far, with a dot where it ends."
     caption += " Each objective and direction has its own panel." * (len(lines) > 1)
+    if len({repr(digest.result.space) for digest in digests.values()}) > 1:
+        caption += " The runs searched different spaces."
     if lacking := [name for name, digest in digests.items() if not digest.feasible.any()]:
         caption += f" No feasible value to draw: {', '.join(lacking)}."
     if by == "clock" and any(digest.timeline.pauses for digest in digests.values()):

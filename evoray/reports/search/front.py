@@ -10,7 +10,6 @@ from evoray.reports.search import marks
 from evoray.reports.search.parallel import (
     MOST_AXES,
     MOST_LINES,
-    Group,
     Upright,
     parallel_panel,
     shaded,
@@ -56,7 +55,7 @@ def _dots(digest: SearchDigest, front: np.ndarray) -> Panel:
     first, second, *third = digest.objectives.values()
     others = np.setdiff1d(digest.drawn[digest.feasible[digest.drawn]], front)
     front = _spread(front, MOST_DOTS)
-    groups = [Group("Front", ACCENT, np.arange(len(front)))]
+    groups = [marks.Group("Front", ACCENT, np.arange(len(front)))]
     for each in third:
         groups = shaded(each.values[front], each.losses[front], each.name)
 

@@ -1,18 +1,27 @@
 """What several plots of a search share: the axes of evaluations and values, and their dots."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoray.reports.charts.axes import bounded_axis, value_axis
 from evoray.reports.charts.description import Axis, Dots, Mark
-from evoray.reports.colours import INK, MUTED, PALE, WARM
+from evoray.reports.colours import AMBER, INK, PALE, WARM
 from evoray.search.analysis.progress import Progress
 from evoray.search.digest import SearchDigest
 from evoray.search.outcomes import OK, STOPPED
 
 SMALL_PANEL_DOTS = 1000
+FORECASTS = "A stopped evaluation is drawn in pale grey, at the value that it was heading for. "
+
+
+class Group(NamedTuple):
+    """Evaluations that share a colour."""
+
+    name: str
+    colour: str
+    members: np.ndarray
 
 
 def evaluation_axis(last: int) -> Axis:
@@ -24,15 +33,9 @@ def value_label(objective: Progress) -> str:
 
 
 def objective_axis(digest: SearchDigest, objective: Progress) -> Axis:
-    values = objective.values
-    best = values[objective.best(1)]
-    return value_axis(value_label(objective), values[digest.drawn], objective.direction, best)
-
-
-def with_room_for_ticks(digest: SearchDigest, axis: Axis) -> Axis:
-    """Evaluations without a value are marked above those that have one."""
-    all_have_values = (digest.statuses[digest.drawn] == OK).all()
-    return axis if all_have_values else replace(axis, high=axis.at(1.08))
+    label, best = value_label(objective), objective.values[objective.best(1)]
+    values = digest.shown_values(objective)
+    return value_axis(label, values, objective.direction, best, sole_aim=not digest.several)
 
 
 def fewer(digest: SearchDigest, objective: Progress, count: int = SMALL_PANEL_DOTS) -> np.ndarray:
@@ -55,27 +58,48 @@ def sampled(digest: SearchDigest, shown: int) -> str:
 
 def cloud(count: int) -> dict[str, Any]:
     """The look of so many dots."""
-    return {"size": 6, "opacity": 0.7} if count < 300 else {"size": 4, "opacity": 0.5}
+    return (
+        {"size": 6, "opacity": 0.7}
+        if count < 300
+        else {"size": 4.5 if count < 1200 else 3.5, "opacity": 0.6}
+    )
 
 
 def star(x: np.ndarray, y: np.ndarray, ids: np.ndarray) -> Dots:
     return Dots(x, y, INK, "Best", ids=ids, symbol="star", size=14)
 
 
-def evaluation_dots(
-    digest: SearchDigest, objective: Progress, rows: np.ndarray, x: np.ndarray, y: Axis, colour: str
-) -> list[Mark]:
-    """A dot for each value, and a tick at the upper edge for an evaluation that has none."""
-    ids, values, statuses = digest.ids[rows], objective.values[rows], digest.statuses[rows]
-    feasible, edge = digest.feasible[rows], np.full(len(rows), y.at(0.975))
-    ticks: dict[str, Any] = {"symbol": "tick", "size": 7, "opacity": 0.8}
-    kinds = [
-        ("Infeasible", (statuses == OK) & ~feasible, values, PALE, cloud(len(rows))),
-        ("Evaluation", feasible, values, colour, cloud(len(rows))),
-        ("Stopped", statuses == STOPPED, np.full(len(rows), y.at(0.94)), MUTED, ticks),
-        ("Failure", (statuses != OK) & (statuses != STOPPED), edge, WARM, ticks),
-    ]
+def kinds(digest: SearchDigest, rows: np.ndarray) -> list[Group]:
+    """The evaluations among `rows` that cannot be the best, by the reason."""
+    statuses = digest.statuses[rows]
     return [
-        Dots(x[which], heights[which], colour, name, ids=ids[which], **look)
-        for name, which, heights, colour, look in kinds
+        Group("Stopped", PALE, np.flatnonzero(statuses == STOPPED)),
+        Group("Infeasible", AMBER, np.flatnonzero((statuses == OK) & ~digest.feasible[rows])),
+        Group("Failure", WARM, np.flatnonzero((statuses != OK) & (statuses != STOPPED))),
     ]
+
+
+class ValueDots:
+    """A dot for each drawn evaluation, or a tick at the upper edge if it has no value."""
+
+    def __init__(self, digest: SearchDigest, objective: Progress) -> None:
+        self._digest, self._values = digest, digest.shown_values(objective)
+        self.axis = objective_axis(digest, objective)
+        if has_ticks := bool(np.isnan(self._values).any()):
+            self.axis = replace(self.axis, high=self.axis.at(1.05))
+        is_forecast = (digest.statuses[digest.drawn] == STOPPED) & ~np.isnan(self._values)
+        self.caption = "Ticks at the top have no value; orange ones failed. " * has_ticks
+        self.caption += FORECASTS * bool(is_forecast.any())
+
+    def marks(self, x: np.ndarray, kept: np.ndarray, colour: str) -> list[Mark]:
+        """`x` has a place for each drawn row, and `kept` masks them."""
+        rows, x, values = self._digest.drawn[kept], x[kept], self._values[kept]
+        ids, look, marks = self._digest.ids[rows], cloud(len(rows)), list[Mark]()
+        usual = Group("Evaluation", colour, np.flatnonzero(self._digest.feasible[rows]))
+        for name, shade, members in [*kinds(self._digest, rows), usual]:
+            lacks = np.isnan(values[members])
+            dots, ticks = members[~lacks], members[lacks]
+            edge = np.full(len(ticks), self.axis.at(0.975))
+            marks.append(Dots(x[dots], values[dots], shade, name, ids=ids[dots], **look))
+            marks.append(Dots(x[ticks], edge, shade, name, ids=ids[ticks], symbol="tick", size=8))
+        return marks

@@ -9,6 +9,7 @@ import numpy as np
 from evoray.reports.charts.axes import ticks_of
 from evoray.reports.charts.description import Axis, Labels, Line, Mark, Panel
 from evoray.reports.colours import INK, SHADES
+from evoray.reports.search.marks import Group
 from evoray.reports.tables import display
 
 MOST_AXES, MOST_LINES = 12, 250
@@ -20,14 +21,6 @@ class Upright(NamedTuple):
     axis: Axis
     values: np.ndarray
     lacking: str = "none"
-
-
-class Group(NamedTuple):
-    """Evaluations that share a colour."""
-
-    name: str
-    colour: str
-    members: np.ndarray
 
 
 def shaded(values: np.ndarray, losses: np.ndarray, label: str = "") -> list[Group]:

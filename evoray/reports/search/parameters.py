@@ -9,12 +9,11 @@ import numpy as np
 from evoray.errors import InputError
 from evoray.reports.charts.axes import bounded_axis, named_axis
 from evoray.reports.charts.description import Axis, Bars, Chart, Panel
-from evoray.reports.colours import ACCENT, INK, PALE, WARM
+from evoray.reports.colours import ACCENT, INK
 from evoray.reports.search import marks
 from evoray.reports.search.parallel import (
     MOST_AXES,
     MOST_LINES,
-    Group,
     Upright,
     parallel_panel,
     shaded,
@@ -23,7 +22,6 @@ from evoray.reports.tables import display, one_line
 from evoray.search.analysis.coordinates import Coordinate
 from evoray.search.analysis.importance import MOST_PARAMETERS
 from evoray.search.digest import SearchDigest
-from evoray.search.outcomes import OK, STOPPED
 from evoray.spaces import Box, Choice, Real, Subset
 
 MOST_SLICES, MOST_BARS, MOST_SUBSETS = 9, 20, 4
@@ -47,20 +45,18 @@ def slices(digest: SearchDigest, names: Names = None, objective: str | None = No
     """By default, of the first parameters."""
     progress, names = digest.objective(objective), _chosen(digest, names, MOST_SLICES)
     kept, best = marks.fewer(digest, progress), progress.best(1)
-    y = marks.with_room_for_ticks(digest, marks.objective_axis(digest, progress))
-    jitter, panels = (digest.ids[digest.drawn] * 0.618034 % 1 - 0.5) * 0.4, []
+    dots, ids, panels = marks.ValueDots(digest, progress), digest.ids[digest.drawn], []
+    jitter, values = (ids * 0.618034 % 1 - 0.5) * 0.4, progress.values[digest.drawn]
     for coordinate in map(digest.coordinate, names):
         x, applies = parameter_axis(coordinate), kept & ~np.isnan(coordinate.values)
-        rows, places = digest.drawn[applies], (coordinate.values + jitter * bool(x.names))[applies]
-        drawn = marks.evaluation_dots(digest, progress, rows, places, y, ACCENT)
-        at = np.isin(rows, best)
-        drawn.append(marks.star(places[at], progress.values[rows[at]], digest.ids[rows[at]]))
-        panels.append(Panel(x, y, drawn))
-    caption = "The star is the best evaluation. " * len(best)
-    caption += (
-        "Ticks at the top have no value: orange ones failed, grey ones were stopped. "
-        * bool((digest.statuses[digest.drawn] != OK).any())
-    )
+        places, at = (
+            coordinate.values + jitter * bool(x.names),
+            applies & np.isin(digest.drawn, best),
+        )
+        star = marks.star(places[at], values[at], ids[at])
+        panels.append(Panel(x, dots.axis, [*dots.marks(places, applies, ACCENT), star]))
+    caption = "The star is the best evaluation. " * len(best) + dots.caption
+    caption += "Amber dots are infeasible. " * digest.constrained
     return Chart.grid(panels, (caption + _coverage(digest, names, int(kept.sum()))).strip())
 
 
@@ -70,17 +66,15 @@ def parallel_coordinates(
     progress, names = digest.objective(objective), _chosen(digest, names, MOST_UPRIGHTS)
     kept = marks.fewer(digest, progress, MOST_LINES)
     rows, coordinates = digest.drawn[kept], map(digest.coordinate, names)
-    values, statuses = progress.values[rows], digest.statuses[rows]
+    values = digest.shown_values(progress)[kept]
     uprights = [Upright(parameter_axis(each), each.values[kept], "unused") for each in coordinates]
     uprights.append(Upright(marks.objective_axis(digest, progress), values))
     groups = [
-        Group("Stopped", PALE, np.flatnonzero(statuses == STOPPED)),
-        Group("Infeasible", PALE, np.flatnonzero((statuses == OK) & ~digest.feasible[rows])),
-        Group("Failure", WARM, np.flatnonzero((statuses != OK) & (statuses != STOPPED))),
+        *marks.kinds(digest, rows),
         *shaded(values, progress.losses[rows]),
-        Group("Best", INK, np.flatnonzero(np.isin(rows, progress.best(1)))),
+        marks.Group("Best", INK, np.flatnonzero(np.isin(rows, progress.best(1)))),
     ]
-    caption = f"A line for each evaluation; darker ones are better in {progress.name}. "
+    caption = f"A line for each evaluation; the darker, the better its {progress.name}. "
     caption += _coverage(digest, names, len(rows))
     return Chart([parallel_panel(uprights, digest.ids[rows], groups)], caption.strip(), 3.8)
 

@@ -8,7 +8,7 @@ import numpy as np
 from evoray.errors import InputError
 from evoray.reports.charts.axes import named_axis, time_axis
 from evoray.reports.charts.description import Axis, Bars, Chart, Line, Mark, Panel
-from evoray.reports.colours import ACCENT, COLOURS, MUTED, PALE, WARM
+from evoray.reports.colours import ACCENT, AMBER, COLOURS, MUTED, PALE, WARM
 from evoray.search.digest import SearchDigest
 from evoray.search.outcomes import CRASHED, FAILED, OK, STOPPED, TIMEOUT
 
@@ -17,7 +17,7 @@ STATUS_LOOKS = {
     OK: ("Finished", ACCENT),
     STOPPED: ("Stopped", PALE),
     FAILED: ("Failed", WARM),
-    TIMEOUT: ("Timed out", COLOURS[4]),
+    TIMEOUT: ("Timed out", AMBER),
     CRASHED: ("Crashed", COLOURS[6]),
 }
 BUSY_LOOKS = {"Under 25% busy": "#d4e7f2", "25 to 50%": "#9cc8e1", "50 to 75%": "#56a2cc"}
@@ -58,7 +58,7 @@ def timeline(digest: SearchDigest) -> Chart:
         caption = "The shade is the share of the time that was spent in the objective. "
         if len(rows) < has_failed.sum():
             caption += f"These are {len(rows):,} of the {has_failed.sum():,} failures. "
-    marks += _evaluation_bars(digest, rows, lanes[rows], unit, thickness=0.4 if marks else 0.8)
+    marks += _evaluation_bars(digest, rows, lanes[rows], unit)
     y = named_axis("Worker", names[::-1])
     panel = Panel(x, y, marks + pause_lines(digest, unit, y))
     return Chart(
@@ -67,7 +67,7 @@ def timeline(digest: SearchDigest) -> Chart:
 
 
 def _evaluation_bars(
-    digest: SearchDigest, rows: np.ndarray, lanes: np.ndarray, unit: int, thickness: float
+    digest: SearchDigest, rows: np.ndarray, lanes: np.ndarray, unit: int
 ) -> list[Mark]:
     starts, seconds = digest.timeline.starts[rows], digest.timeline.durations[rows]
     # A gap tells long neighbours apart, and a failure is seen however quick it was.
@@ -78,7 +78,7 @@ def _evaluation_bars(
         lengths = np.maximum(lengths, pixel * (0.2 if status in (OK, STOPPED) else 1.5)) / unit
         mark = Bars(starts[which] / unit, lanes[which], colour, name, lengths=lengths)
         texts = [f"{each:.3g} s" for each in seconds[which].tolist()]
-        bars.append(replace(mark, ids=digest.ids[rows[which]], texts=texts, thickness=thickness))
+        bars.append(replace(mark, ids=digest.ids[rows[which]], texts=texts))
     return bars
 
 
@@ -91,7 +91,7 @@ def _busy_bars(shares: np.ndarray, digest: SearchDigest, unit: int) -> list[Mark
     for level, (name, colour) in enumerate(BUSY_LOOKS.items(), 1):
         which = levels[lanes, firsts] == level
         mark = Bars(firsts[which] * step, lanes[which], colour, name, lengths=counts[which] * step)
-        bars.append(replace(mark, thickness=0.86, texts=[""] * which.sum()))
+        bars.append(replace(mark, texts=[""] * which.sum()))
     return bars
 
 

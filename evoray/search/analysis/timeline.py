@@ -3,7 +3,8 @@
 import numpy as np
 
 PAUSE = 30.0
-"""Seconds. A longer stretch in which no evaluation runs is a pause, as before a resume."""
+"""Seconds. A stretch without a running evaluation is a pause, as before a resume, if it is longer
+than this and than the median evaluation."""
 
 
 class Timeline:
@@ -29,7 +30,7 @@ class Timeline:
             return []
         next_starts = np.minimum.accumulate((ends - self.durations[self.order])[::-1])[::-1]
         idle = next_starts[1:] - ends[:-1]
-        idle[idle <= PAUSE] = 0
+        idle[idle <= max(PAUSE, np.median(self.durations[self.ran]))] = 0
         ends[1:] -= idle.cumsum()
         self.ends[self.order] = ends
         return [(float(ends[at]), float(idle[at])) for at in np.flatnonzero(idle)]
