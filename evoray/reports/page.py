@@ -15,6 +15,7 @@ from evoray._version import __version__
 from evoray.datasets.names import made_distinct, text_index
 from evoray.reports import tables
 from evoray.reports.figures import rendered
+from evoray.reports.pdfs import as_pdfs
 from evoray.reports.style import HALF
 from evoray.storage import spreadsheets
 
@@ -135,9 +136,9 @@ def _figure_files(plots: list[Plot]) -> dict[str, bytes]:
     """Each is named after its title."""
     stems = ["_".join(re.findall("[a-z0-9]+", plot.title.lower()))[:60] for plot in plots]
     written = {}
-    for stem, plot in zip(made_distinct(text_index(stems)), plots, strict=True):
-        written[f"figures/{stem}.svg"] = plot.svg
-        written[f"figures/{stem}.pdf"] = rendered(plot.figure, "pdf")
+    svgs, pdfs = [plot.svg for plot in plots], as_pdfs([plot.figure for plot in plots])
+    for stem, svg, pdf in zip(made_distinct(text_index(stems)), svgs, pdfs, strict=True):
+        written[f"figures/{stem}.svg"], written[f"figures/{stem}.pdf"] = svg, pdf
     return written
 
 

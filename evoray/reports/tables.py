@@ -63,7 +63,7 @@ def cells(table: pd.DataFrame) -> list[list[str]]:
 def _column_cells(column: pd.Series) -> list[str]:
     """Numbers of about one size get the same decimals, so that their digits line up."""
     if column.dtype.kind == "f":
-        sizes = column[column != 0].abs()
+        sizes = column[column != 0].abs().clip(upper=1e100)
         # Around zero, as with weights, a small value needs no more digits than the others.
         smallest = sizes.median() if column.min() < 0 < column.max() else sizes.min()
         if smallest >= 0.01 and sizes.max() < min(1e3, 200 * smallest):

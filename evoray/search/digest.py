@@ -8,8 +8,7 @@ import pandas as pd
 
 from evoray.errors import InputError, check_choice
 from evoray.search.analysis.coordinates import Coordinate, Coordinates
-from evoray.search.analysis.importance import MOST_PARAMETERS
-from evoray.search.analysis.parts import column_names, column_spans
+from evoray.search.analysis.parts import MOST_PARAMETERS, column_names, column_spans
 from evoray.search.analysis.progress import Progress
 from evoray.search.analysis.targets import objective_values
 from evoray.search.analysis.timeline import Timeline

@@ -20,7 +20,7 @@ from evoray.reports.search.parallel import (
 )
 from evoray.reports.tables import display, one_line
 from evoray.search.analysis.coordinates import Coordinate
-from evoray.search.analysis.importance import MOST_PARAMETERS
+from evoray.search.analysis.parts import MOST_PARAMETERS
 from evoray.search.digest import SearchDigest
 from evoray.spaces import Box, Choice, Real, Subset
 
@@ -113,8 +113,10 @@ def subset_names(digest: SearchDigest) -> list[str]:
 def items(digest: SearchDigest, name: str | None = None) -> Chart:
     """The items that the best subsets hold most often; by default, of each subset."""
     known, panels = subset_names(digest), []
-    if not known or name not in (None, *known):
-        raise InputError(f"the search has no subset named {name!r}, but {known or 'none'}")
+    if not known:
+        raise InputError("the search has no subset among its parameters")
+    if name not in (None, *known):
+        raise InputError(f"the search has no subset named {name!r}, but {known}")
     for each in [name] if name else known[:MOST_SUBSETS]:
         subsets = digest.best[each].dropna()
         counts = Counter(str(item) for subset in subsets for item in subset)

@@ -11,12 +11,12 @@ import numpy as np
 from evoray.cluster.threads import limit_threads
 from evoray.errors import InputError
 from evoray.search.analysis.features import Parameter, parameters_of
-from evoray.search.analysis.parts import applying
+from evoray.search.analysis.parts import MOST_PARAMETERS, applying
 from evoray.search.analysis.surrogate import Surrogate
 from evoray.search.points import PointLog
 from evoray.spaces import Space
 
-MOST_PARAMETERS, FEWEST_EVALUATIONS = 200, 5
+FEWEST_EVALUATIONS = 5
 CANDIDATES, MOST_NUMBERS, DRAWS = 4000, 2_000_000, 2048
 OUTLYING = 20
 """A value so many spreads beyond the usual ones is a penalty or a divergence, and is capped."""

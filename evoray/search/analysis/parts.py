@@ -6,6 +6,9 @@ import numpy as np
 
 from evoray.spaces import Box, Mixed, Space
 
+MOST_PARAMETERS = 200
+"""For which importances are computed."""
+
 
 def flat_parts(space: Space, start: int = 0) -> Iterator[tuple[Space, slice]]:
     """Each part that is no dict, with its coordinates, in the order of the history's columns."""
