@@ -21,6 +21,8 @@ from .search.outcome import Outcome as Outcome
 from .search.result import Result as Result
 from .search.result import load_run as load_run
 from .search.resume.replay import replay as replay
+from .search.watching.run_status import RunStatus as RunStatus
+from .search.watching.status import status as status
 from .spaces.box import Box as Box
 from .spaces.parameters import Choice as Choice
 from .spaces.parameters import Integer as Integer

@@ -12,7 +12,7 @@ import typer
 from evoray._version import __version__
 from evoray.cli import commands
 from evoray.cli.garbage import collect_less
-from evoray.cli.output import logging_with_flags, with_flags
+from evoray.cli.output import logging_with_flags, showing_progress, with_flags
 from evoray.cli.priors import prior_command
 from evoray.cluster.signals import endings_as_ctrl_c
 from evoray.errors import EvorayError, OtherRunError
@@ -67,7 +67,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> int:
     try:
-        with launched_by(arguments), logging_with_flags():
+        with launched_by(arguments), logging_with_flags(), showing_progress(arguments[0]):
             app = build_app(arguments[0])
             return app(arguments, prog_name="evoray", standalone_mode=False) or 0
     except typer.TyperException as error:

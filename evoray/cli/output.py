@@ -5,15 +5,17 @@ import logging
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import evoray as er
 from evoray.progress import log
+from evoray.progress.display import DISPLAY
 
 if TYPE_CHECKING:
     from evoray.storage.kinds import RunResult
 
+LONG_COMMANDS = "search", "select", "compare", "classify", "discover", "demo"
 ARGUMENT = re.compile(r"`(\w+)=([^`]*)`")
 """How the library's messages name a Python argument, with or without a value."""
 
@@ -46,6 +48,11 @@ def logging_with_flags() -> Iterator[None]:
         yield
     finally:
         log.removeFilter(reword)
+
+
+def showing_progress(command: str) -> AbstractContextManager[None]:
+    """A command that may take long says that it is working, also between its counted stages."""
+    return DISPLAY.showing(command) if command in LONG_COMMANDS else nullcontext()
 
 
 def tell(notes: Iterable[str]) -> None:

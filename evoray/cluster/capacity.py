@@ -22,7 +22,7 @@ JUDGE_AFTER_SECONDS = 5.0
 class Capacity:
     def __init__(self, needs: Needs) -> None:
         self._needs = needs
-        self._slots = 0
+        self.known_slots = 0
         self._has_fitted, self._is_embedded = False, our_target() == "local"
         self._noted = self._next_check = self._last_fitted = time.monotonic()
         self._watched = self._filled = 0.0
@@ -36,9 +36,9 @@ class Capacity:
         if now >= self._next_check:
             alive = [node for node in ray.nodes() if node["Alive"]]
             nodes = [node["Resources"] for node in alive if self._needs.may_use(node["Labels"])]
-            self._slots, self._next_check = self._needs.slots(nodes), now + REFRESH_SECONDS
+            self.known_slots, self._next_check = self._needs.slots(nodes), now + REFRESH_SECONDS
             self._note_growth(now)
-            if self._slots:
+            if self.known_slots:
                 self._has_fitted, self._last_fitted = True, now
             elif not self._has_fitted and not _may_gain(self._needs):
                 most = {
@@ -52,14 +52,14 @@ class Capacity:
             elif now > self._last_fitted + PATIENCE_SECONDS:
                 self._last_fitted = now + 10 * PATIENCE_SECONDS
                 log.warning(f"evoray: waiting for a node with {self._needs} to join the cluster")
-        return self._slots
+        return self.known_slots
 
     def _note_growth(self, now: float) -> None:
         """The next nodes may take as long to come as these did, and some more."""
-        if self._last_slots is not None and self._slots > self._last_slots:
+        if self._last_slots is not None and self.known_slots > self._last_slots:
             wait = min(now - self._grew, LONGEST_BOOT_SECONDS)
             self._grew, self._bids_until = now, max(self._bids_until, now + 2 * wait)
-        self._last_slots = self._slots
+        self._last_slots = self.known_slots
 
     @property
     def bid(self) -> int:
@@ -69,14 +69,14 @@ class Capacity:
         """
         if self._is_embedded:
             return 0
-        is_growing = not self._slots or time.monotonic() < self._bids_until
-        return max(self._slots, FIRST_BID) if is_growing else 1
+        is_growing = not self.known_slots or time.monotonic() < self._bids_until
+        return max(self.known_slots, FIRST_BID) if is_growing else 1
 
     def note_demand(self, tasks: int) -> None:
         now = time.monotonic()
-        if self._slots:
+        if self.known_slots:
             self._watched += now - self._noted
-            self._filled += (now - self._noted) * min(tasks / self._slots, 1)
+            self._filled += (now - self._noted) * min(tasks / self.known_slots, 1)
         self._noted = now
 
     def shortfall(self) -> tuple[int, float] | None:
@@ -84,7 +84,7 @@ class Capacity:
         if not self._filled or self._watched < JUDGE_AFTER_SECONDS:
             return None
         share = self._filled / self._watched
-        return (self._slots, share) if share < LOW_SHARE else None
+        return (self.known_slots, share) if share < LOW_SHARE else None
 
 
 def _may_gain(needs: Needs) -> bool:

@@ -13,6 +13,7 @@ from evoray.cluster.chunks import Lost
 from evoray.cluster.pool import Pool
 from evoray.errors import ClusterError
 from evoray.progress import progress_bar
+from evoray.progress.stage import Stage
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -32,7 +33,7 @@ class TaskRunner:
     """Gives `run_tasks` for batch after batch."""
 
     _pool: Pool
-    _bar: Any
+    _bar: Stage
 
     def __call__(self, items: list[Any]) -> Iterator[tuple[int, Any]]:
         self._pool.submit(0, items)
@@ -55,13 +56,16 @@ def task_runner(
     expected: int,
     cluster: str = "auto",
     progress: str = "",
+    total: int = 0,
     **needs: Any,
 ) -> Iterator[TaskRunner]:
-    """For `expected` items in all."""
+    """For `expected` items in all. A resumed stage has a larger `total`."""
     cluster = cluster if placement.user_has_ray() else placement.when_it_pays(cluster)
     show = None if progress and not placement.inside_task else False
     pool = Pool(partial(_apply, function), cluster, expected=expected, report_each=True, **needs)
-    with pool, progress_bar(expected, progress, show) as bar:
+    with pool, progress_bar(max(total, expected), progress, show) as bar:
+        bar.skip(bar.total - expected)
+        bar.facts = pool.occupancy
         yield TaskRunner(pool, bar)
 
 

@@ -66,6 +66,13 @@ class Pool:
         """How many items can run at once, as of now."""
         return max(self._on_ray().capacity.slots, 1) if self.on_ray else 1
 
+    def occupancy(self) -> dict[str, int]:
+        """How many workers there are, and how many are `busy`. Any thread may ask."""
+        if (dispatcher := self._dispatcher) is None:
+            return {} if self.on_ray else {"busy": min(self._in_hand, 1), "workers": 1}
+        workers = dispatcher.capacity.known_slots
+        return {"busy": min(dispatcher.in_flight, workers), "workers": workers}
+
     def __enter__(self) -> Self:
         self._backlog = Backlog(self._inline_chunk)
         self._dispatcher: Dispatcher | None = None

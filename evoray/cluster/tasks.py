@@ -75,6 +75,10 @@ class Dispatcher:
         self._tasks: OrderedDict[Any, _Task] = OrderedDict()
         self._began = self._looked_at_all = time.monotonic()
 
+    @property
+    def in_flight(self) -> int:
+        return len(self._tasks)
+
     def collect(self, timeout: float, in_hand: int) -> list[Done]:
         """`in_hand` counts the items that are waiting or running."""
         self._feed(in_hand)

@@ -103,9 +103,8 @@ def _download(
         size = int(response.headers.get("Content-Length", 0))
         check_bytes(name, size)
         partial, digest = Path(folder) / path.name, hashlib.md5(usedforsecurity=False)
-        bar = progress_bar(size, name, None, unit="B", unit_scale=True)
         try:
-            with bar, partial.open("wb") as file:
+            with progress_bar(size, "bytes", None, name) as bar, partial.open("wb") as file:
                 for block in response.iter_content(1 << 16):
                     if not file.tell() and not block.lstrip().startswith(starts_with):
                         raise InputError(f"{url} sent something other than {name}")

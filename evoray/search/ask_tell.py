@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from evoray.errors import InputError, ObjectiveError, check_count
+from evoray.progress.stage import Stage
 from evoray.search.answers.values import WRONG_FORMS, Reader
 from evoray.search.choice_guard import ChoiceGuard
 from evoray.search.loop.asynchronous import AsynchronousEngine
@@ -119,6 +120,9 @@ class Search:
             self._untold.update(id for id in waiting if id < ledger.handed_out)
             self._unasked.extend(self._candidates(waiting[len(self._untold) :]))
             self._fix_rule(waiting)
+        self._stage = Stage(settings.budget, "evaluations")
+        self._stage.facts = partial(dict, workers=self._most_open)
+        self._stage.skip(self._told())
         self._inherited = sorted(self._untold)
         """Candidates that an earlier process handed out, and may have died with."""
         self._advance()
@@ -324,7 +328,14 @@ class Search:
         if placed:
             history.count_finished()
             self._engine = AsynchronousEngine(settings, history)
+        if ledger:
+            self._stage.update(len(told) + sum(not outcomes.source for outcomes, _ in placed))
+            ledger.heartbeat.follow(self._stage)
         self._advance()
+
+    def _told(self) -> int:
+        history = self._engine.history
+        return history.admitted - len(history.waiting) - history.free
 
     def _require_place_for(self, numbers: np.ndarray) -> None:
         space, allowed = self._settings.space, self._settings.allowed_space

@@ -8,10 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from fsspec.config import conf
-from fsspec.core import url_to_fs
-from fsspec.implementations.local import LocalFileSystem
-
 from evoray.errors import StorageError
 
 PARTIAL_SUFFIX = ".partial"
@@ -27,6 +23,9 @@ Location = str | os.PathLike[str]
 
 class Files:
     def __init__(self, location: Location) -> None:
+        from fsspec.core import url_to_fs
+        from fsspec.implementations.local import LocalFileSystem
+
         self.location = os.fspath(location)
         try:
             self._fs, self.root = url_to_fs(self.location, **_options(self.location))
@@ -58,11 +57,22 @@ class Files:
 
     def sizes(self, folder: str = "") -> dict[str, int]:
         """What lies directly in `folder`, with the bytes of each."""
+        return {name: entry.get("size") or 0 for name, entry in self._listing(folder).items()}
+
+    def entries(self, folder: str = "") -> dict[str, bool]:
+        """What lies directly in `folder`, and whether each is a folder. A link is not."""
+        if not self.local:
+            return {name: e.get("type") == "directory" for name, e in self._listing(folder).items()}
+        with suppress(OSError), os.scandir(self.path(folder)) as found:
+            return {entry.name: entry.is_dir(follow_symlinks=False) for entry in found}
+        return {}
+
+    def _listing(self, folder: str) -> dict[str, dict[str, Any]]:
         path, entries = self.path(folder).rstrip("/"), []
         with suppress(FileNotFoundError), self._reading():
             entries = self._fs.ls(path, detail=True)
         return {
-            entry["name"].rstrip("/").rsplit("/", 1)[-1]: entry.get("size") or 0
+            entry["name"].rstrip("/").rsplit("/", 1)[-1]: entry
             for entry in entries
             # A folder that was made in a store's console is an empty object of its own name.
             if entry["name"] != f"{path}/" and not entry["name"].endswith(PARTIAL_SUFFIX)
@@ -96,8 +106,8 @@ class Files:
         if not self.location.startswith(OBJECT_STORES):
             self._fs.makedirs(self.path(name).rsplit("/", 1)[0], exist_ok=True)
 
-    def write(self, name: str, content: bytes) -> None:
-        """Replace a file as a whole or not at all."""
+    def write(self, name: str, content: bytes, durable: bool = True) -> None:
+        """Replace a file as a whole or not at all. If it is `durable`, it outlasts a power cut."""
         path = self.path(name)
         with self.writing():
             self._make_folder(name)
@@ -108,8 +118,9 @@ class Files:
             try:
                 with partial.open("wb") as file:
                     file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
+                    if durable:
+                        file.flush()
+                        os.fsync(file.fileno())
                 partial.replace(path)
             finally:
                 partial.unlink(missing_ok=True)
@@ -166,6 +177,8 @@ def _options(location: str) -> dict[str, Any]:
     """S3's client keeps only ten connections by default. The user's own settings stand."""
     if not location.startswith(("s3://", "s3a://")):
         return {}
+    from fsspec.config import conf
+
     own = conf.get("s3", {}).get("config_kwargs", {})
     return {"config_kwargs": {"max_pool_connections": CONNECTIONS} | own}
 

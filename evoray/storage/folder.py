@@ -4,7 +4,7 @@ import io
 import json
 import reprlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -13,9 +13,11 @@ import numpy as np
 
 from evoray._version import __version__
 from evoray.errors import OtherRunError, StorageError
+from evoray.progress.display import told_of_stages
 from evoray.storage import locks
 from evoray.storage.files import Files, Location, require_format
 from evoray.storage.fingerprints import label
+from evoray.storage.heartbeat import Heartbeat, read_heartbeat
 from evoray.storage.journal import Journal
 from evoray.storage.launch import current_command
 from evoray.storage.plain import plain
@@ -114,6 +116,14 @@ class RunFolder:
     def in_use(self) -> bool:
         return locks.lock_for(self._files).held()
 
+    def heartbeat(self) -> Heartbeat:
+        """For the run's writer, to tell those who watch how it is getting on."""
+        return Heartbeat(self._files, self._confirm_lock)
+
+    def last_heartbeat(self) -> dict[str, Any]:
+        """What the run's writer last told, if anything."""
+        return read_heartbeat(self._files)
+
     def append(self, meta: Mapping[str, Any], **arrays: Any) -> None:
         """Journal one record."""
         body = io.BytesIO()
@@ -155,11 +165,20 @@ class RunFolder:
         self.write_bytes(name, _as_json(value))
 
 
+@contextmanager
 def open_run(
     location: Location | None, kind: str, settings: Callable[[], Mapping[str, Any]]
-) -> AbstractContextManager[RunFolder | None]:
+) -> Iterator[RunFolder | None]:
     """The run folder, or None without a location. `settings` is lazy, since it hashes the data."""
-    return nullcontext() if location is None else RunFolder.open(location, kind, settings())
+    if location is None:
+        yield None
+        return
+    with (
+        RunFolder.open(location, kind, settings()) as run,
+        run.heartbeat() as heartbeat,
+        told_of_stages(heartbeat.follow),
+    ):
+        yield run
 
 
 def _as_json(value: Any) -> bytes:

@@ -11,6 +11,8 @@ from evoray.errors import StorageError
 from evoray.storage.files import Location
 from evoray.storage.folder import RunFolder
 
+SUMMARY = "result.json"
+
 
 class RunResult(ABC):
     """By default it is a dataclass, whose fields are stored in one JSON file."""
@@ -43,7 +45,7 @@ class RunResult(ABC):
 
     def store(self, run: RunFolder) -> None:
         self._write(run)
-        run.write_json("result.json", self.summary())
+        run.write_json(SUMMARY, self.summary())
 
     @classmethod
     def stored_as(cls, fields: dict[str, Any]) -> type["RunResult"]:

@@ -11,9 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-from filelock import FileLock, Timeout
-
 from evoray.errors import StorageError
 from evoray.storage.files import Files
 
@@ -40,9 +37,11 @@ class DiskLock:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._lock = FileLock(files.path(NAME), thread_local=False)
 
     def acquire(self, on_loss: Callable[[TakenOver], None]) -> None:
+        from filelock import FileLock, Timeout
+
+        self._lock = FileLock(self._files.path(NAME), thread_local=False)
         while True:
             with suppress(Timeout):
                 self._lock.acquire(timeout=0.3)
@@ -60,6 +59,8 @@ class DiskLock:
     def held(self) -> bool:
         """Whether a writer has it. Readers share it for an instant, and write nothing."""
         if sys.platform == "win32":  # Its locks cannot be shared.
+            from filelock import FileLock, Timeout
+
             with suppress(Timeout), FileLock(self._files.path(NAME), blocking=False):
                 return False
             return True
@@ -92,6 +93,8 @@ class Lease:
             return {}
 
     def held(self) -> bool:
+        import psutil
+
         lease = self._current()
         if not lease or time.time() > lease["renewed"] + LEASE_SECONDS:
             return False

@@ -66,6 +66,7 @@ def command(
     fetch = shlex.join(["--out", os.path.relpath(status.out)]) if status.out else ""
     log.warning(f"The job runs on even if you leave. Its log: evoray jobs logs {where} --follow")
     if status.run:
+        log.warning(f"Its progress: evoray status {where}")
         log.warning(f"Its output: evoray jobs fetch {where} {fetch}")
     if wait:
         status = job.follow(sys.stderr)

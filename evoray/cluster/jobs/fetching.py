@@ -40,8 +40,7 @@ def _from_head(api: JobsApi, source: str, scratch: Path) -> None:
     with query_head(api, "pack", source, name) as answer:
         if not answer["found"]:
             return
-        if not api.download(answer["node"], name, scratch / name):
-            _download_in_parts(api, name, scratch / name)
+        download(api, answer["node"], name, scratch / name)
     try:
         with zipfile.ZipFile(scratch / name) as archive:
             archive.extractall(scratch)
@@ -49,7 +48,10 @@ def _from_head(api: JobsApi, source: str, scratch: Path) -> None:
         raise ClusterError(f"the download was cut short ({error}); fetch again") from None
 
 
-def _download_in_parts(api: JobsApi, name: str, target: Path) -> None:
+def download(api: JobsApi, node: str, name: str, target: Path) -> None:
+    """Copy a file that a job on the head offers."""
+    if api.download(node, name, target):
+        return
     with target.open("wb") as file:
         while True:
             with query_head(api, "part", name, str(file.tell())) as answer:

@@ -20,7 +20,7 @@ POLL_SECONDS, START_SECONDS = 0.1, 180
 
 @contextmanager
 def query_head(api: JobsApi, *arguments: str) -> Iterator[dict[str, Any]]:
-    """Run a function of `on_head`; give its answer, with the node that it runs on."""
+    """Run a function of `on_head`; give its answer, with its job and the node that it runs on."""
     job_id = f"evoray-{arguments[0]}-{uuid.uuid4().hex[:12]}"
     script = api.upload(zip_files({"on_head.py": Path(on_head.__file__)}))
     entrypoint = "exec " + shlex.join(["python", "on_head.py", *arguments])
@@ -50,7 +50,7 @@ def _await_answer(api: JobsApi, job_id: str) -> dict[str, Any]:
         output = api.job("GET", job_id, "/logs")["logs"]
         answer, complete, _ = output.partition(on_head.ANSWER)[2].partition("\n")
         if complete and info["driver_node_id"]:
-            return json.loads(answer) | {"node": info["driver_node_id"]}
+            return json.loads(answer) | {"node": info["driver_node_id"], "job": job_id}
         if info["status"] in ENDED:
             reason = (output.strip() or info["message"] or "").strip().rpartition("\n")[2]
             raise ClusterError(

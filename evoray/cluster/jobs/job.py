@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from evoray.cluster.jobs.api import JobsApi
 from evoray.cluster.jobs.fetching import fetch
 from evoray.cluster.jobs.head_queries import ENDED, stop_job
+from evoray.cluster.jobs.mirror import Mirror
 from evoray.cluster.jobs.past_jobs import past_jobs, past_log
 from evoray.errors import ClusterError, InputError
 
@@ -160,6 +161,14 @@ class Job:
                 f"job {self.id} has written nothing to {status.run} ({status.state}{reason})"
             )
         return destination
+
+    def mirror(self) -> Mirror:
+        """Keep a temporary copy of the job's run, for `er.status` or `er.load_run` to read.
+
+        Returns:
+            A context manager. Its `location` is the copy, and `update()` fetches what is new.
+        """
+        return Mirror(self._api, self.status)
 
 
 def _default_place(status: JobStatus) -> Path:

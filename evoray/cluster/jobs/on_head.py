@@ -21,6 +21,8 @@ NOTES = "jobs"
 OWN_LOG = Path("/proc/self/fd/1")
 """A job's output is a file in Ray's log folder, which saves importing Ray to ask for it."""
 DOWNLOAD_STARTS_WITHIN_SECONDS = 300
+MIRROR_SECONDS, MIRROR_PAUSE = 600, 0.3
+NEW_PART, KNOWN = "evoray-part", "known.json"
 
 
 def describe(run: str) -> None:
@@ -137,6 +139,52 @@ def part(name: str, offset: str) -> None:
         os.truncate(OWN_LOG, 0)
 
 
+def mirror(run: str, name: str, known: str) -> None:
+    """Offer a run's changes as numbered zips in Ray's log folder, for a while.
+
+    `known` has the size and time of each file that the client holds.
+    """
+    folder, sent, parts = OWN_LOG.resolve().parent, json.loads(known), 0
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    has_answered, deadline = False, time.monotonic() + MIRROR_SECONDS
+    try:
+        while time.monotonic() < deadline:
+            pieces = _changes(Path(run), sent)
+            if pieces:
+                path = folder / f"{name}-{parts}.zip"
+                with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+                    for piece, content in {**pieces, KNOWN: json.dumps(sent).encode()}.items():
+                        packed.writestr(piece, content)
+                parts += 1
+                print(NEW_PART, flush=True)
+            if sum(map(len, pieces.values())) >= PART_BYTES:
+                continue
+            if not has_answered:
+                _answer(parts=parts)
+                has_answered = True
+            time.sleep(MIRROR_PAUSE)
+    finally:
+        for number in range(parts + 1):
+            (folder / f"{name}-{number}.zip").unlink(missing_ok=True)
+
+
+def _changes(run: Path, sent: dict) -> "dict[str, bytes]":
+    """About PART_BYTES at most, by offset and name. A journal grows; other files are replaced."""
+    pieces: dict[str, bytes] = {}
+    for path in [*run.glob("*"), *sorted(run.glob("journal/*"))]:
+        name, room = path.relative_to(run).as_posix(), PART_BYTES - sum(map(len, pieces.values()))
+        if room <= 0 or not path.is_file() or path.suffix in (".partial", ".lock"):
+            continue
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            now, (size, changed) = os.fstat(file.fileno()), sent.get(name, (0, None))
+            grows = name.startswith("journal/")
+            if now.st_size != size or (now.st_mtime_ns != changed and not grows):
+                offset = file.seek(size if grows and now.st_size > size else 0)
+                pieces[f"{offset}/{name}"] = file.read(room if grows else -1)
+                sent[name] = file.tell(), now.st_mtime_ns
+    return pieces
+
+
 def journalled_bytes(run: Path) -> int:
     """A measure of the work that a run folder holds."""
     return sum(path.stat().st_size for path in journals(run)) if run.is_dir() else NO_RUN
@@ -151,5 +199,6 @@ def _answer(**facts: object) -> None:
 
 
 if __name__ == "__main__":
-    actions: dict = {each.__name__: each for each in (describe, launch, notes, log, pack, part)}
-    actions[sys.argv[1]](*sys.argv[2:])
+    actions = describe, launch, notes, log, pack, part, mirror
+    by_name: dict = {each.__name__: each for each in actions}
+    by_name[sys.argv[1]](*sys.argv[2:])

@@ -149,7 +149,7 @@ class EvoSearchCV(RandomizedSearchCV):
         tried: list[dict] = []
         with (
             self._runner(fold_fit, budget * self.n_splits_) as (run, workers),
-            progress_bar(budget, "tuning", self.verbose == 1) as bar,
+            progress_bar(budget, "candidates", self.verbose == 1, "tuning") as bar,
             suppress(ObjectiveError),  # If no candidate gets a score, `cv_results` says why.
         ):
             race = FoldRace(search, self.n_splits_, drops, run, workers, self._followed_score)

@@ -4,9 +4,11 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from evoray.cluster import placement
 from evoray.cluster.chunks import Done, Lost
 from evoray.cluster.pool import Pool
 from evoray.errors import ObjectiveError
@@ -16,6 +18,7 @@ from evoray.search.loop.asynchronous import AsynchronousEngine
 from evoray.search.loop.engine import Batch, Engine
 from evoray.search.loop.failures import Streak, require_usable_answers
 from evoray.search.loop.finals import FINALS_SHARE, early_reserve
+from evoray.search.loop.outlook import last_outlook, outlook
 from evoray.search.outcomes import CRASHED, TIMEOUT, Outcomes
 from evoray.search.result import Result
 from evoray.search.resume.recording import Recording
@@ -56,7 +59,12 @@ class Driver:
 
     def run(self) -> Result:
         engine = self.engine
-        with progress_bar(engine.settings.budget, "search", self.watch.show_progress) as self._bar:
+        show = False if placement.inside_task else self.watch.show_progress
+        with progress_bar(engine.settings.budget, "evaluations", show, "search") as self._bar:
+            self._bar.deadline = self.watch.began + self.watch.max_time
+            self._bar.facts = partial(outlook, self.history, self.pool, engine.settings.noisy)
+            if self.recording:
+                self.recording.heartbeat.follow(self._bar)
             try:
                 if isinstance(engine, AsynchronousEngine):
                     self._take_over(engine)
@@ -80,6 +88,7 @@ class Driver:
         result = engine.result()
         if self.recording:
             self.recording.finish(engine)
+            self._bar.facts = partial(last_outlook, result, self.history)
         if result.stopped == "interrupted":
             raise SearchInterrupted(result)
         return result
@@ -87,7 +96,7 @@ class Driver:
     def _take_over(self, engine: AsynchronousEngine) -> None:
         """Go on with what a replayed search had in flight."""
         self.pool.skip(self.history.paid)
-        self._bar.update(self.history.paid)
+        self._bar.skip(self.history.paid)
         for batch in engine.unfinished():
             self._submit(*batch)
         if self.history.evaluations:
@@ -111,7 +120,7 @@ class Driver:
             self._submit(first, points)
         if self.recording and (replayed := len(batch.points) - sum(len(m.points) for m in missing)):
             self.pool.skip(replayed)
-            self._bar.update(replayed)
+            self._bar.skip(replayed)
 
     def _submit(self, first: int, points: np.ndarray) -> None:
         if self.engine.settings.reports:
@@ -163,8 +172,6 @@ class Driver:
     def _review(self) -> None:
         history, watch = self.history, self.watch
         sign = -1 if history.maximize else 1
-        if not self._bar.disable and np.isfinite(history.best_loss):
-            self._bar.set_postfix_str(f"best {sign * history.best_loss:.6g}", refresh=False)
         if not self._advised and (shortfall := self.pool.shortfall()):
             self._advise(*shortfall)
         self._require_working(ending=False)

@@ -36,6 +36,7 @@ class Ledger:
         stack = ExitStack()
         self.close: weakref.finalize = weakref.finalize(self, stack.close)
         self._run, self._settings = stack.enter_context(open_search(location, settings)), settings
+        self.heartbeat = stack.enter_context(self._run.heartbeat())
         _writers[root] = self
         summary = self._read()
         self.handed_out, self.most_open = summary.handed_out, summary.workers

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evoray.search.history import History
 from evoray.search.result import Result
 from evoray.search.resume.loading import HistoryReader
 from evoray.storage.files import Location
@@ -21,9 +22,13 @@ class Follower:
         if (run.created, run.settings) != (self.run.created, self.run.settings):
             self.run, self._reader = run, HistoryReader(run)
         arguments = self._reader.read()
-        if (state := (arguments, self._reader.history.evaluations, self.budget)) != self._state:
+        if (state := (arguments, self.history.evaluations, self.budget)) != self._state:
             self._state, self._result = state, Result(**arguments)
         return self._result
+
+    @property
+    def history(self) -> History:
+        return self._reader.history
 
     @property
     def budget(self) -> int | None:

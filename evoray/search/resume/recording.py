@@ -43,6 +43,7 @@ class Recording:
         with ExitStack() as stack:
             self._run = stack.enter_context(open_search(location, settings, **fixed))
             self._journal = self._run.journal
+            self.heartbeat = stack.enter_context(self._run.heartbeat())
             self._summary = JournalSummary.of(self._journal, settings.space.dim, settings.prior)
             self._playback: OrderedPlayback | None = None
             self._prepare(accept_edits, accept_data)

@@ -109,7 +109,7 @@ def compare(
     order = np.ndindex(repeats, len(entries), len(contenders))
     positions = [(problem, searcher, repeat) for repeat, problem, searcher in order]
     with open_run(run_dir, plan.kind, partial(_settings, plan, makers)) as run:
-        compute = partial(run_tasks, runner, cluster=cluster, progress="runs")
+        compute = partial(run_tasks, runner, cluster=cluster, progress="runs", total=len(positions))
         results = RUNS.complete(run, positions, compute, partial(adopt_plan, plan, runner))
         comparison = replace(plan, results=results)
         if check_bias:

@@ -25,7 +25,7 @@ def permutation_test(
 ) -> PermutationTest:
     """Repeat the whole evaluation for `count` shuffles. Task 0 keeps the true outcomes."""
     task = partial(_score, model, X, design)
-    compute = partial(run_tasks, task, cluster=cluster, progress="permutations")
+    compute = partial(run_tasks, task, cluster=cluster, progress="permutations", total=count + 1)
     observed, *null = SHUFFLES.complete(run, range(count + 1), compute).values()
     return PermutationTest(observed, np.array(null))
 

@@ -32,7 +32,7 @@ def cross_validate(
     """Evaluate all that `predict_fold` answers for with `model`. Folds in `run` are reused."""
     splits = design.splits
     task = partial(_run_fold, predict_fold, splits)
-    compute = partial(run_tasks, task, cluster=cluster, progress="folds")
+    compute = partial(run_tasks, task, cluster=cluster, progress="folds", total=len(splits))
     check = partial(_require_same_model, task, cluster) if holds_code(model) else None
     folds = list(FOLDS.complete(run, range(len(splits)), compute, check).values())
     pooled = partial(design.outcome.for_pooling, model=model)

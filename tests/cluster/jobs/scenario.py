@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -94,6 +95,8 @@ def test_a_users_objective_gives_the_local_result(cli, head, monkeypatch):
     listed = json.loads(cli("jobs", "list", ADDRESS, "--json").out)
     assert [(entry["id"], entry["state"]) for entry in listed] == [(job, "succeeded")]
     assert "succeeded" in cli("jobs", "status", ADDRESS, job).out
+    status = json.loads(cli("status", ADDRESS, job, "--json").out)
+    assert (status["state"], status["done"], status["best"]) == ("finished", 60, run.best)
     stored = [path.read_bytes() for path in Path(out).rglob("*") if path.is_file()]
     assert not any(TOKEN.encode() in content for content in stored)
     assert TOKEN not in json.dumps(listed) + log.out + log.err
@@ -125,8 +128,19 @@ def test_a_job_is_fetched_running_stopped_and_resumed_without_repeats(head, proj
     while not any(path.stat().st_size > 3000 for path in head.glob("runs/*/run/journal/*")):
         assert not job.wait(0.2).ended, job.logs()
     running = er.load_run(job.fetch()).evaluations
-    assert job.stop().state == "stopped" and "interrupted" in job.logs()
-    stopped = er.load_run(job.fetch()).evaluations
+    with job.mirror() as mirror:
+        first = now = er.status(mirror.location)
+        assert (first.state, first.total, first.workers) == ("running", 600, 2)
+        while now.done < first.done + 3:
+            time.sleep(0.2)
+            mirror.update()
+            now = er.status(mirror.location)
+        assert job.stop().state == "stopped" and "interrupted" in job.logs()
+        mirror.update()
+        mirrored = er.load_run(mirror.location)
+    assert mirrored.history.equals(er.load_run(job.fetch()).history)
+    assert (mirrored.stopped, list(head.rglob("evoray-*.zip"))) == ("interrupted", [])
+    stopped = mirrored.evaluations
     assert running <= stopped < 600 and stopped > 0
 
     # As on a new cluster, only the fetched copy is left.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -98,7 +99,7 @@ def classify(
     with open_run(run_dir, blank.kind, settings) as run:
         with progress_bar(len(chosen), "models", None) as bar:
             for name, model in chosen.items():
-                bar.set_postfix_str(name, refresh=False)
+                bar.facts = partial(dict, current=name)
                 scored[name] = (
                     study.keep(name, model, run, blank) if run else study.score(name, model)[0]
                 )

@@ -1,25 +1,11 @@
-"""Progress bars and notes, on standard error."""
+"""Sending standard output and standard error elsewhere."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Any
-
-from tqdm import tqdm
 
 STDOUT, STDERR = 1, 2
-
-# Unconfigured, Python prints a logger's warnings to standard error as plain lines.
-log = logging.getLogger("evoray")
-
-
-def progress_bar(total: int, label: str, show: bool | None, **style: Any) -> tqdm:
-    """A bar that appears once work has taken a second; with `show=None`, only on a terminal."""
-    disable = None if show is None else not show
-    delay = 0 if show else 1
-    return tqdm(total=total, desc=label, disable=disable, delay=delay, leave=False, **style)
 
 
 @contextmanager

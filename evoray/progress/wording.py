@@ -1,0 +1,52 @@
+"""Progress in words, for a log, a bar and `evoray status` alike."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+UNITS = ("d", 86400), ("h", 3600), ("min", 60), ("s", 1)
+
+
+def printable(text: object) -> str:
+    """One line, in which nothing can move a terminal's cursor or change its colours."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def duration(seconds: float) -> str:
+    """In its two largest units, as in 3 h 20 min."""
+    left, parts = round(seconds), list[tuple[int, str]]()
+    for name, size in UNITS:
+        count, left = divmod(left, size)
+        parts += [(count, name)] if count or parts else []
+    return " ".join(f"{count} {name}" for count, name in parts[:2] if count) or "0 s"
+
+
+def progress_of(state: Mapping[str, Any]) -> str:
+    done, total, unit = state["done"], state.get("total"), state.get("unit")
+    return f"{done:,}/{total:,} {unit} ({100 * done // total}%)" if total else f"{done:,} {unit}"
+
+
+def best_of(state: Mapping[str, Any]) -> str:
+    is_draw = state.get("noisy") and not state.get("interval")
+    doubt = " (infeasible)" if state.get("feasible") is False else " (one draw)" * bool(is_draw)
+    return f"{state['value']:.6g}{doubt}"
+
+
+def summary_of(state: Mapping[str, Any]) -> str:
+    """Whichever of these the state has, as in "5/80 evaluations (6%), best 0.3, 2 failed"."""
+    has = {name for name, value in state.items() if value is not None}
+    parts = [progress_of(state)] if "done" in has else []
+    if "current" in has:
+        parts.append(f"now {state['current']}")
+    if "front" in has:
+        parts.append(f"front of {state['front']:,}")
+    elif "value" in has:
+        parts.append(" ".join(filter(None, ["best", state.get("objective"), best_of(state)])))
+    if "failures" in has:
+        parts.append(f"{state['failures']:,} failed")
+    if "busy" in has and (state.get("workers") or 0) > 1:
+        parts.append(f"{state['busy']:,}/{state['workers']:,} workers busy")
+    if "seconds_left" in has:
+        parts.append(f"about {duration(max(state['seconds_left'], 1))} left")
+    return printable(", ".join(parts))

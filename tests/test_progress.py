@@ -1,0 +1,114 @@
+import re
+import sys
+import time
+
+import pytest
+
+import evoray as er
+from evoray.progress import display, progress_bar, stage
+from evoray.progress.wording import duration, printable
+from tests.search.objectives import BOX, sphere
+
+
+class Clock:
+    now = 0.0
+
+    def __call__(self):
+        return self.now
+
+    def work(self, counted, items, seconds_each, at_once=1):
+        for _ in range(items // at_once):
+            self.now += seconds_each
+            counted.update(at_once)
+        return counted.state()["seconds_left"]
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    monkeypatch.setattr(stage, "monotonic", clock := Clock())
+    return clock
+
+
+def test_the_time_left_follows_the_recent_pace_and_not_the_replay_or_the_start(clock):
+    counted = stage.Stage(2000, "items")
+    clock.now += 500
+    counted.skip(1000)
+    assert counted.state()["seconds_left"] is None
+    assert clock.work(counted, 2, 3) == pytest.approx(998 * 3)
+    assert clock.work(counted, 398, 3) == pytest.approx(600 * 3)
+    assert clock.work(counted, 300, 1) == pytest.approx(300)
+    counted.deadline = clock.now + 40
+    assert counted.state()["seconds_left"] == 40
+
+
+def test_the_time_left_counts_down_within_a_round_and_grows_in_a_stall(clock):
+    counted = stage.Stage(800, "items")
+    counted.facts = lambda: {"workers": 8}
+    clock.work(counted, 8, 9000, at_once=8)
+    assert clock.work(counted, 80, 3600, at_once=8) == pytest.approx(89 * 3600)
+    clock.now += 1800
+    assert counted.state()["seconds_left"] == pytest.approx(88.5 * 3600)
+    clock.now += 36000
+    assert counted.state()["seconds_left"] > 200 * 3600
+
+
+def test_wording():
+    seconds = 0.2, 59.6, 61, 3600, 12_345, 86_400 + 59, 200_000
+    words = ["0 s", "1 min", "1 min 1 s", "1 h", "3 h 25 min", "1 d", "2 d 7 h"]
+    assert [*map(duration, seconds)] == words
+    assert printable("é\x1b[2J\n\x9b\u202e") == r"é\x1b[2J\n\x9b\u202e"
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    for name in "TICK", "FIRST_BAR", "FIRST_LINE", "LONGEST_GAP", "UNCOUNTED":
+        monkeypatch.setattr(display, f"{name}_SECONDS", 0.005)
+
+
+def await_text(capsys, pattern):
+    seen, deadline = "", time.monotonic() + 30
+    while not re.search(pattern, seen):
+        assert time.monotonic() < deadline, seen
+        out, err = capsys.readouterr()
+        assert out == ""
+        seen += err
+        time.sleep(0.002)
+    return seen
+
+
+def test_lines_go_on_while_one_evaluation_lasts(hasty, capsys):
+    answers, seen = iter([None, 7.0, 2.5]), []
+
+    def objective(x):
+        if (answer := next(answers, 9)) == 9 and not seen:
+            line = (
+                r"search: 3/10 evaluations \(30%\), best 7, 1 failed, about \d+ s left \[\d+ s]\n"
+            )
+            seen.append(await_text(capsys, rf"(\d{{4}}-\d\d-\d\d \d\d:\d\d:\d\d {line}){{2}}"))
+        return answer
+
+    er.maximize(objective, BOX, "de", 10, 0, run_dir=f"memory://{id(seen)}/run")
+    assert "\r" not in seen[0]
+
+
+def test_quick_or_silenced_work_says_nothing(capsys, request):
+    er.minimize(sphere, BOX, "de", 50, 0)
+    request.getfixturevalue("hasty")
+    er.minimize(lambda x: time.sleep(0.01) or 1, BOX, "de", 5, 0, show_progress=False)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_command_speaks_between_its_stages_and_of_those_that_nest(hasty, capsys):
+    with display.DISPLAY.showing("classify"):
+        await_text(capsys, r"classify: working \[")
+        with progress_bar(4, "models", None), progress_bar(10, "folds", None) as folds:
+            folds.skip(5)
+            await_text(capsys, r"classify: 0/4 models \(0%\); 5/10 folds \(50%\) \[")
+
+
+def test_a_terminal_gets_a_bar_that_is_wiped(hasty, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress_bar(4, "folds", None) as folds:
+        folds.skip(2)
+        assert "\n" not in await_text(capsys, r"\r 50%\|.*\| 2/4 folds")
+    assert re.search(r"\r +\r$", capsys.readouterr().err)
