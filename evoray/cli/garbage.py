@@ -4,18 +4,24 @@ import atexit
 import gc
 
 USUAL = gc.get_threshold()
-YOUNG_OBJECTS = 20_000
+IMPORTED_OBJECTS = 200_000
 
 
 def collect_less() -> None:
-    """Imports make some hundred thousand objects and hardly any garbage, and the exit frees all."""
-    gc.set_threshold(YOUNG_OBJECTS)
+    """Skip the objects that imports make, which are no garbage, and the collections at exit."""
+    gc.set_threshold(IMPORTED_OBJECTS)
+    gc.callbacks.append(_resume)
     atexit.register(gc.freeze)
 
 
 def collect_as_usual() -> None:
     """A user's code may leave large cycles, or files that only the last collection closes."""
-    if gc.get_threshold()[0] == YOUNG_OBJECTS:
+    _resume()
+    atexit.unregister(gc.freeze)
+
+
+def _resume(*collection: object) -> None:
+    if _resume in gc.callbacks:
+        gc.callbacks.remove(_resume)
         gc.freeze()
         gc.set_threshold(*USUAL)
-        atexit.unregister(gc.freeze)

@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evoray.cluster.placement import when_it_pays
+from evoray.models.prevalence import BalancedMixin, HighestScoreMixin
 
 Class = TypeVar("Class", bound=type)
 
@@ -19,15 +20,12 @@ def parameters_as_fields(estimator: Class) -> Class:
     return dataclass(eq=False, repr=False)(estimator)  # type: ignore[return-value]
 
 
-class ScoringClassifier(ClassifierMixin, BaseEstimator):
-    """Predicts the class that `decision_function`, or else `predict_proba`, puts highest."""
+class ScoringClassifier(HighestScoreMixin, ClassifierMixin, BaseEstimator):
+    pass
 
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self._scores(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
-    def _scores(self, X: Any) -> np.ndarray:
-        return (getattr(self, "decision_function", None) or self.predict_proba)(X)
+class BalancedClassifier(BalancedMixin, ScoringClassifier):
+    pass
 
 
 class GapsMixin:

@@ -15,12 +15,12 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 
 from evoray.errors import check_choice
-from evoray.models.base import parameters_as_fields
+from evoray.models.base import BalancedClassifier, parameters_as_fields
 from evoray.models.checks import draw_seed
 from evoray.models.clustering.components import principal_axes
 from evoray.models.preprocessing.expression import RawValuesMixin
 from evoray.models.preprocessing.screening import screen_genes
-from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.models.prevalence import shares
 
 L1_PATH_CANDIDATES = 1000
 ALL_GENES = "all genes, logistic regression"

@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.names import listed
 from evoray.errors import InputError
+from evoray.models.lazy import sklearn
 
 
 @contextmanager
@@ -22,34 +19,36 @@ def as_input_errors() -> Iterator[None]:
     """Report scikit-learn's complaints about data as the user's mistake."""
     try:
         yield
-    except (InputError, NotFittedError):
+    except (InputError, sklearn.exceptions.NotFittedError):
         raise
     except ValueError as error:
         raise InputError(str(error)) from error
 
 
-def check_features(
-    estimator: BaseEstimator, X: Any, *, fitting: bool, gaps: bool = True
-) -> np.ndarray:
+def check_features(estimator: Any, X: Any, *, fitting: bool, gaps: bool = True) -> np.ndarray:
     """X as a float array. Fitting records its columns; later calls must match them."""
     if isinstance(X, Dataset):
         raise InputError("X is a whole Dataset: pass its .X, and its .y as the labels")
     if not fitting:
-        check_is_fitted(estimator)
+        sklearn.utils.validation.check_is_fitted(estimator)
     checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan" if gaps else True}
     with as_input_errors():
         if isinstance(X, pd.DataFrame) and set(X.dtypes) == {np.dtype(float)}:
             # scikit-learn looks at a frame column by column, which is slow with 50,000 genes.
-            validate_data(estimator, X, reset=fitting, skip_check_array=True)
-            return check_array(X.to_numpy(), input_name="X", estimator=estimator, **checks)
-        return validate_data(estimator, X, reset=fitting, **checks)
+            sklearn.utils.validation.validate_data(
+                estimator, X, reset=fitting, skip_check_array=True
+            )
+            return sklearn.utils.check_array(
+                X.to_numpy(), input_name="X", estimator=estimator, **checks
+            )
+        return sklearn.utils.validation.validate_data(estimator, X, reset=fitting, **checks)
 
 
 def _target_column(y: Any, samples: int, estimator: str, items: str) -> np.ndarray:
     if y is None:
         raise InputError(f"a {estimator} requires y to be passed, but the target y is None")
     with as_input_errors():
-        column = column_or_1d(np.asarray(y), warn=True)
+        column = sklearn.utils.column_or_1d(np.asarray(y), warn=True)
     if len(column) != samples:
         raise InputError(f"X has {samples} samples but y has {len(column)} {items}")
     _refuse_survival(column)
@@ -58,6 +57,8 @@ def _target_column(y: Any, samples: int, estimator: str, items: str) -> np.ndarr
 
 def check_labels(y: Any, samples: int, smallest: int = 2) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each sample's index among them."""
+    from sklearn.utils.multiclass import check_classification_targets
+
     labels = _target_column(y, samples, "classifier", "labels")
     if unlabelled := int(pd.isna(np.asarray(y, dtype=object)).sum()):
         raise InputError(f"{unlabelled} samples have no label (NaN): label them or leave them out")
@@ -102,7 +103,7 @@ def _refuse_survival(y: np.ndarray) -> None:
 
 
 def check_training(
-    estimator: BaseEstimator, X: Any, y: Any, *, gaps: bool = True, smallest: int = 2
+    estimator: Any, X: Any, y: Any, *, gaps: bool = True, smallest: int = 2
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All checks for a supervised `fit`. Returns the values, the classes and the class indices."""
     values = check_features(estimator, X, fitting=True, gaps=gaps)

@@ -4,14 +4,11 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_regressor
-from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from evoray.datasets.names import listed
 from evoray.errors import InputError, check_count
 from evoray.models.checks import draw_seed
+from evoray.models.lazy import sklearn
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -43,7 +40,8 @@ def assign_folds(
             f"all samples of class {listed(np.unique(y)[units < 2])} are in one group, so the "
             "class cannot be both learnt and tested: check the groups, or leave the class out"
         )
-    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    kinds = sklearn.model_selection
+    splitter = kinds.StratifiedKFold if groups is None else kinds.StratifiedGroupKFold
     shuffler = np.random.RandomState(draw_seed(seed))
     fold_of = np.empty((repeats, len(y)), dtype=np.int64)
     with warnings.catch_warnings():
@@ -78,13 +76,17 @@ def inner_folds(
     return assign_folds(y, groups, filled, seed=seed)[0]
 
 
+def is_pipeline(model: Any) -> bool:
+    return hasattr(model, "named_steps")
+
+
 def is_search(model: Any) -> bool:
     """Whether it tunes an inner `estimator`, as GridSearchCV does."""
     return hasattr(model, "refit") and hasattr(model, "estimator")
 
 
 def fit_with_groups(
-    model: BaseEstimator,
+    model: Any,
     X: Any,
     y: np.ndarray,
     groups: np.ndarray | None,
@@ -96,7 +98,7 @@ def fit_with_groups(
     `cohorts` go to each step whose `fit` takes them.
     """
     if groups is not None:
-        is_graded = np.asarray(y).dtype.names or is_regressor(model)
+        is_graded = np.asarray(y).dtype.names or sklearn.base.is_regressor(model)
         params |= _route_groups(model, np.zeros(len(y), int) if is_graded else y, groups)
     if cohorts is not None:
         params |= dict.fromkeys(_cohort_parameters(model), cohorts)
@@ -104,18 +106,18 @@ def fit_with_groups(
 
 
 def _cohort_parameters(model: Any) -> list[str]:
-    if isinstance(model, Pipeline):
+    if is_pipeline(model):
         steps = [(name, step) for name, step in model.steps if hasattr(step, "fit")]
         return [f"{name}__{key}" for name, step in steps for key in _cohort_parameters(step)]
     if is_search(model):
         return _cohort_parameters(model.estimator)
-    return ["cohorts"] if has_fit_parameter(model, "cohorts") else []
+    return ["cohorts"] if sklearn.utils.validation.has_fit_parameter(model, "cohorts") else []
 
 
 def _route_groups(
     model: Any, y: np.ndarray, groups: np.ndarray, sees_all_rows: bool = True
 ) -> dict[str, np.ndarray]:
-    if isinstance(model, Pipeline):
+    if is_pipeline(model):
         return {
             f"{name}__{key}": groups
             for name, step in model.steps
@@ -126,9 +128,10 @@ def _route_groups(
     if sees_all_rows and (searches or type(model).__module__.startswith("sklearn.")):
         # These kinds of `cv` pay no heed to groups.
         cv = getattr(model, "cv", "absent")
-        cv = cv.n_splits if isinstance(cv, KFold | StratifiedKFold) else cv
+        plain = sklearn.model_selection.KFold, sklearn.model_selection.StratifiedKFold
+        cv = cv.n_splits if isinstance(cv, plain) else cv
         if cv is None or isinstance(cv, int):
             model.set_params(cv=as_splits(inner_folds(y, groups, cv or 5)))
     if searches:
         return {**_route_groups(model.estimator, y, groups, sees_all_rows=False), "groups": groups}
-    return {"groups": groups} if has_fit_parameter(model, "groups") else {}
+    return {"groups": groups} if sklearn.utils.validation.has_fit_parameter(model, "groups") else {}

@@ -4,10 +4,8 @@ from abc import ABCMeta, abstractmethod
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
-from evoray.models.base import ScoringClassifier
-from evoray.models.folds import is_search
+from evoray.models.folds import is_pipeline, is_search
 
 
 def reweighted(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -20,7 +18,20 @@ def shares(codes: np.ndarray) -> np.ndarray:
     return np.bincount(codes) / len(codes)
 
 
-class BalancedClassifier(ScoringClassifier, metaclass=ABCMeta):
+class HighestScoreMixin:
+    """Predicts the class that `decision_function`, or else `predict_proba`, puts highest."""
+
+    classes_: np.ndarray
+
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self._scores(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+    def _scores(self: Any, X: Any) -> np.ndarray:
+        return (getattr(self, "decision_function", None) or self.predict_proba)(X)
+
+
+class BalancedMixin(HighestScoreMixin, metaclass=ABCMeta):
     """Its calls count each class equally, so a rare class can be called below even odds.
 
     Its probabilities are for `prevalence_`, the classes' shares in training.
@@ -42,13 +53,13 @@ class BalancedClassifier(ScoringClassifier, metaclass=ABCMeta):
         return getattr(self, "decision_function", self._even_proba)(X)
 
 
-def balanced_part(model: Any) -> BalancedClassifier | None:
+def balanced_part(model: Any) -> BalancedMixin | None:
     """The last step of a pipeline or a search, if it weighs the classes equally."""
-    if isinstance(model, Pipeline):
+    if is_pipeline(model):
         return balanced_part(model[-1])
     if is_search(model):
         return balanced_part(getattr(model, "best_estimator_", model.estimator))
-    return model if isinstance(model, BalancedClassifier) and model.weighs_equally else None
+    return model if isinstance(model, BalancedMixin) and model.weighs_equally else None
 
 
 def at_equal_prevalence(model: Any, probabilities: np.ndarray) -> np.ndarray:

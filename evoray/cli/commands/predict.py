@@ -48,7 +48,7 @@ def command(
     """
     from evoray.storage import RunFolder
 
-    predictor = er.studies.Predictor.load(run)
+    predictor = er.studies.Predictor.load(run, light=True)
     hints = predictor.reading_hints
     outcome = hints.pop("outcome")
     data = replace(data, outcome=data.outcome or (outcome if data.time is None else None))

@@ -20,7 +20,7 @@ def outcome_levels(data: Dataset) -> pd.Series:
     if data.outcome in (None, "classes"):
         return data.require_labels()
     values, name = _graded(data), "risk" if data.outcome == "survival" else data.outcome_name
-    is_high = scipy.stats.rankdata(values) > (len(values) + 1) / 2
+    is_high = _ranks(values[:, None])[:, 0] > 0
     return pd.Series(np.where(is_high, f"high {name}", f"low {name}"), data.X.index)
 
 

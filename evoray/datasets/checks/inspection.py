@@ -7,6 +7,7 @@ import pandas as pd
 
 from evoray.datasets.checks import similarity
 from evoray.datasets.dataset import Dataset, class_columns, number_columns
+from evoray.datasets.links import linked_sets
 
 # An outlier is this many times farther from its neighbours than is usual, and this many
 # robust standard deviations.
@@ -119,15 +120,14 @@ def _sequences(data: Dataset) -> dict[str, Any]:
 
 
 def _network(data: Dataset) -> dict[str, Any]:
-    from scipy.sparse.csgraph import connected_components
-
     edges = data.X
-    count, component = connected_components(data.graph, directed=False)
+    assert data.graph is not None
+    component = linked_sets(len(data.nodes), *data.graph.tocoo().coords)
     return {
         "nodes": len(data.nodes),
         "edges": len(edges),
         "weights": [float(edges["weight"].min()), float(edges["weight"].max())],
         "loops": int((edges["source"] == edges["target"]).sum()),
-        "components": int(count),
+        "components": int(component.max()) + 1,
         "largest_component": int(np.bincount(component).max()),
     }

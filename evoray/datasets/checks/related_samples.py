@@ -12,6 +12,7 @@ from evoray.datasets.checks.association import differs_between, outcome_levels
 from evoray.datasets.checks.batches import cannot_hold_out, confounding_batches, lies_in_one
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.labels.columns import is_placeholder
+from evoray.datasets.links import linked_sets
 from evoray.datasets.names import PATIENT_ID, SAMPLE_ID, listed, matching, simplified
 from evoray.errors import InputError
 
@@ -159,5 +160,5 @@ def _pairs(codes: np.ndarray) -> float:
 def _joined(groups: pd.Series, codes: np.ndarray) -> pd.Series:
     """`groups`, merged wherever samples share a code; -1 is shared with none."""
     count, coded = len(groups), codes >= 0
-    merged = similarity.linked_sets(2 * count, groups.to_numpy()[coded], count + codes[coded])
+    merged = linked_sets(2 * count, groups.to_numpy()[coded], count + codes[coded])
     return pd.Series(merged[groups].astype(int), groups.index, name=groups.name)

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from evoray.datasets.links import linked_sets
+
 MOST_GENES = 1000
 FEWEST_GENES_TO_RANK = 100
 FEWEST_GENES = 3
@@ -76,15 +78,6 @@ def replicate_sets(values: np.ndarray, step: float = DUPLICATE_STEP) -> np.ndarr
         close[:, :-1] |= within & (chosen[chosen] == np.arange(count)[:, None, None]).any(axis=2)
     first, place = np.nonzero(close)
     return linked_sets(count, first, positions[first, place])
-
-
-def linked_sets(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A number for each of `count` items, shared by those that pairs connect."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    pairs = coo_array((np.ones(len(first)), (first, second)), (count, count))
-    return connected_components(pairs, directed=False)[1]
 
 
 def find_copies(values: np.ndarray, reference: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The transition matrix of Markov clustering, and the blocks of columns that advance it."""
+"""The transition matrix of Markov clustering."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,10 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from evoray.compiled import read_only
-from evoray.models.clustering.flow_kernel import advance_columns
-
-OUTPUT_ENTRIES = 1 << 21
 # Edges this much lighter than a node's heaviest would underflow float32 and carry no flow anyway.
 LIGHTEST_EDGE = 1e-9
 # Products are cut at this multiple of `pruning`, where the two cuts cost about the same accuracy.
@@ -30,6 +26,19 @@ class Flow(NamedTuple):
         starts = np.zeros(len(self.sizes) + 1, np.uint64)
         np.cumsum(self.sizes, dtype=np.uint64, out=starts[1:])
         return starts
+
+
+class Settings(NamedTuple):
+    """What a round does to a column. The least values are shares of the largest of their kind."""
+
+    inflation: float
+    least_product: float
+    least_sum: float
+    max_entries: int
+
+    @classmethod
+    def of(cls, inflation: float, pruning: float, max_entries: int) -> "Settings":
+        return cls(float(inflation), PRODUCT_CUT * pruning, pruning ** (1 / inflation), max_entries)
 
 
 def first_flow(graph: sparse.csr_array) -> Flow:
@@ -56,38 +65,3 @@ def side_by_side(blocks: Sequence[Flow]) -> Flow:
     sizes, rows, flows, peaks, chaos = zip(*blocks, strict=True)
     join = np.concatenate
     return Flow(join(sizes), join(rows), join(flows), join(peaks), max(chaos))
-
-
-class ColumnBlock:
-    """Owns columns `first` to `last`, in this process or as an actor.
-
-    A column depends on the previous matrix alone, so the division into blocks changes nothing.
-    """
-
-    def __init__(
-        self, first: int, last: int, nodes: int, inflation: float, pruning: float, max_entries: int
-    ) -> None:
-        self.first, self.last = first, last
-        self.max_entries = min(max_entries, nodes)
-        least_sum = pruning ** (1 / inflation)
-        self.settings = float(inflation), PRODUCT_CUT * pruning, least_sum, self.max_entries
-        sums, touched, values = (np.zeros(nodes + 1, kind) for kind in ("f4", "u4", "f4"))
-        tiers = np.zeros(4 - int(np.log2(pruning)), "u8")
-        self.scratch = sums, touched, values, values.view("u4"), tiers
-        self.width = max(1, min(last - first, OUTPUT_ENTRIES // self.max_entries))
-        self.output = tuple(np.empty(self.width * self.max_entries, kind) for kind in ("u4", "f4"))
-
-    def advance(self, matrix: Flow) -> Flow:
-        """This block's columns after one round of expansion, pruning and inflation."""
-        arrays = [read_only(a) for a in (matrix.starts, matrix.rows, matrix.flows, matrix.peaks)]
-        rows, flows = self.output
-        pieces = []
-        for first in range(self.first, self.last, self.width):
-            last = min(first + self.width, self.last)
-            sizes, peaks = np.empty(last - first, "u4"), np.empty(last - first, "f4")
-            chaos = advance_columns(
-                *arrays, first, last, *self.settings, *self.scratch, sizes, rows, flows, peaks
-            )
-            used = int(sizes.sum())
-            pieces.append(Flow(sizes, rows[:used].copy(), flows[:used].copy(), peaks, chaos))
-        return side_by_side(pieces)

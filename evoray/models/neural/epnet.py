@@ -10,14 +10,14 @@ from scipy.special import softmax
 from evoray.cluster import limit_threads, map_tasks
 from evoray.datasets.checks.covariates import covariate_columns
 from evoray.errors import InputError, check_choice, check_count
-from evoray.models.base import GapsMixin, parameters_as_fields
+from evoray.models.base import BalancedClassifier, GapsMixin, parameters_as_fields
 from evoray.models.checks import check_features, check_groups, check_training, draw_seed
 from evoray.models.neural.epnet_training import DIVERGED, HIGH, LOW, TrainingSetup, search_size
 from evoray.models.neural.perceptrons import Perceptrons
 from evoray.models.neural.small_budgets import RefillEP, with_population
 from evoray.models.preprocessing.expression import fit_scaler
 from evoray.models.preprocessing.ppca import PPCA
-from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.models.prevalence import shares
 
 INPUT_LENGTH = 1.6  # root mean square; short inputs keep sigmoids smooth, which generalises best
 SHARPNESS = 8.0  # outputs on target give a probability of 0.98

@@ -7,14 +7,14 @@ from sklearn.base import clone
 
 from evoray.datasets.checks.covariates import covariate_columns, with_covariates
 from evoray.errors import InputError, check_choice, check_count
-from evoray.models.base import GapsMixin, parameters_as_fields, search_within
+from evoray.models.base import BalancedClassifier, GapsMixin, parameters_as_fields, search_within
 from evoray.models.checks import check_features, check_groups, check_training, draw_seed
 from evoray.models.folds import inner_folds
 from evoray.models.neural.cluster_gpu import fit_on_cluster_gpu
 from evoray.models.neural.shrinkage import ShrinkageAutoencoderClassifier
 from evoray.models.neural.shrinkage_fitness import HeldOutLoss
 from evoray.models.neural.small_budgets import with_population
-from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.models.prevalence import shares
 from evoray.search.optimize import minimize
 from evoray.spaces import Real
 

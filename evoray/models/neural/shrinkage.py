@@ -7,11 +7,11 @@ import numpy as np
 
 from evoray.datasets.checks.covariates import covariate_columns
 from evoray.errors import InputError, check_between, check_count, import_extra
-from evoray.models.base import GapsMixin, parameters_as_fields
+from evoray.models.base import BalancedClassifier, GapsMixin, parameters_as_fields
 from evoray.models.checks import check_features, check_training, draw_seed
 from evoray.models.neural.cluster_gpu import fit_on_cluster_gpu
 from evoray.models.neural.signals import GeneSignal
-from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.models.prevalence import shares
 
 # Networks that differ only in these settings, each with its upper limit, can train in one batch.
 BATCHABLE = {"learning_rate": 1.0, "weight_decay": 100.0, "dropout": 0.95, "noise": 100.0}

@@ -6,13 +6,13 @@ from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evoray.datasets.checks.covariates import covariate_columns
 from evoray.errors import InputError, check_count
-from evoray.models.base import parameters_as_fields
+from evoray.models.base import SupportMixin, parameters_as_fields
 from evoray.models.checks import (
     check_groups,
     check_same_order,
@@ -35,13 +35,13 @@ from evoray.models.panels.gaussian import LinearScore
 from evoray.models.panels.likelihoods import Likelihood
 from evoray.models.panels.selection import select_genes
 from evoray.models.panels.training import Training, variance_units
-from evoray.models.preprocessing.expression import fit_scaler
+from evoray.models.preprocessing.expression import RawValuesMixin, fit_scaler
 
 CLINICAL_ALONE, GENES_ALONE = "clinical alone", "genes alone"
 
 
 @parameters_as_fields
-class Panel(FittedPanel, metaclass=ABCMeta):
+class Panel(SupportMixin, RawValuesMixin, FittedPanel, BaseEstimator, metaclass=ABCMeta):
     """A few genes weighted into a score. `PanelClassifier` lists the settings and attributes."""
 
     max_features: int | str = 20
@@ -173,6 +173,10 @@ class Panel(FittedPanel, metaclass=ABCMeta):
             held_out = fit.scores - training.covariates[:, terms:] @ fit.weights[terms:]
         self._finish(training, fitted, held_out)
         return self
+
+    def _values(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        check_is_fitted(self)
+        return super()._values(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,22 +4,23 @@ from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, softmax, stdtrit
+from scipy.special import stdtrit
 
 from evoray.datasets.positive_class import positive_class
 from evoray.errors import InputError, check_between
-from evoray.models.base import parameters_as_fields
+from evoray.models.base import BalancedClassifier, parameters_as_fields
 from evoray.models.checks import check_labels
 from evoray.models.panels.base import Panel
 from evoray.models.panels.baselines import logistic_baselines
+from evoray.models.panels.fitted import FittedPanelClassifier
 from evoray.models.panels.gaussian import LinearScore
 from evoray.models.panels.likelihoods import BalancedClasses
 from evoray.models.panels.training import Training
-from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.models.prevalence import shares
 
 
 @parameters_as_fields
-class PanelClassifier(Panel, BalancedClassifier):
+class PanelClassifier(Panel, FittedPanelClassifier, BalancedClassifier):
     """Selects a few genes, and classifies by a weighted sum of them.
 
     `predict` weighs the classes equally, however many samples each has. Probabilities are
@@ -61,21 +62,11 @@ class PanelClassifier(Panel, BalancedClassifier):
         "The classifier is a linear discriminant with equal priors, its log-odds calibrated on "
         "inner folds; probabilities are for the classes' shares in training."
     )
-    threshold_ = 0.0
 
     _: KW_ONLY
     sensitivity: float | None = None
     specificity: float | None = None
     positive: Any = None
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """At equal prevalence: the log-odds of `classes_[1]` less `threshold_`, or class scores."""
-        scores = self._score(X)
-        return scores[:, 0] - self.threshold_ if len(self.classes_) == 2 else scores
-
-    def _even_proba(self, X: Any) -> np.ndarray:
-        scores = self._score(X)
-        return expit(scores * [-1, 1]) if len(self.classes_) == 2 else softmax(scores, axis=1)
 
     def _read_outcome(self, y: Any, samples: int, cohorts: np.ndarray | None) -> BalancedClasses:
         self.classes_, codes = check_labels(y, samples)

@@ -8,12 +8,13 @@ from sklearn.base import RegressorMixin
 from evoray.models.checks import check_numbers
 from evoray.models.panels.base import Panel
 from evoray.models.panels.baselines import lasso, ridge
+from evoray.models.panels.fitted import FittedPanelRegressor
 from evoray.models.panels.gaussian import LinearScore
 from evoray.models.panels.likelihoods import SquaredError
 from evoray.models.panels.training import Training
 
 
-class PanelRegressor(RegressorMixin, Panel):
+class PanelRegressor(RegressorMixin, Panel, FittedPanelRegressor):
     """Selects a few genes, and predicts a number by a weighted sum of them.
 
     Its arguments and attributes are those of `PanelClassifier` that do not concern classes. The
@@ -24,9 +25,6 @@ class PanelRegressor(RegressorMixin, Panel):
     """
 
     final_model: ClassVar[str] = "The prediction is linear, its slope calibrated on inner folds."
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self._score(X)
 
     def _read_outcome(self, y: Any, samples: int, cohorts: np.ndarray | None) -> SquaredError:
         values = check_numbers(y, samples)

@@ -5,16 +5,17 @@ from typing import Any, ClassVar, cast
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from evoray.errors import InputError, check_count
+from evoray.errors import check_count
 from evoray.models.panels.base import Panel
 from evoray.models.panels.baselines import lasso, ridge
+from evoray.models.panels.fitted import FittedPanelSurvival
 from evoray.models.panels.gaussian import LinearScore
 from evoray.models.panels.likelihoods import PartialLikelihood
 from evoray.models.panels.training import Training
 from evoray.models.survival import check_survival, concordance
 
 
-class PanelSurvival(Panel):
+class PanelSurvival(Panel, FittedPanelSurvival):
     """Selects a few genes, and weights them into the risk score of a Cox model.
 
     Its arguments and attributes are those of `PanelClassifier` that do not concern classes. `y` is
@@ -25,10 +26,6 @@ class PanelSurvival(Panel):
         "The risk is the linear predictor of a Cox model (Breslow's ties), its slope calibrated "
         "on inner folds."
     )
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The log of the hazard ratio against the average training sample."""
-        return self._score(X)
 
     def score(self, X: Any, y: Any) -> float:
         """Harrell's concordance."""
@@ -44,14 +41,6 @@ class PanelSurvival(Panel):
     def risk_groups(self, X: Any, groups: int = 2) -> np.ndarray:
         """Each sample's group by `risk_cuts`, from 0 for the lowest risk."""
         return np.searchsorted(self.risk_cuts(groups), self.predict(X))
-
-    def predict_survival(self, X: Any, times: Any) -> np.ndarray:
-        """The chance of no event by each time, as (samples, times)."""
-        risk, times = self.predict(X), np.atleast_1d(np.asarray(times, dtype=float))
-        if not ((times >= 0) & (times <= self.times_[-1])).all():
-            raise InputError(f"training's follow-up covers the times 0 to {self.times_[-1]:g}")
-        hazard = np.append(0, self.cumulative_hazard_)[self.times_.searchsorted(times, "right")]
-        return np.exp(-np.outer(np.exp(risk), hazard))
 
     def _read_outcome(self, y: Any, samples: int, cohorts: np.ndarray | None) -> PartialLikelihood:
         return PartialLikelihood(*check_survival(y, samples), cohorts)

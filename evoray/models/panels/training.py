@@ -10,7 +10,8 @@ from evoray.models.folds import Split, as_splits, assign_folds, units_per_class
 from evoray.models.panels.calibration import calibrate
 from evoray.models.panels.columns import Rules
 from evoray.models.panels.likelihoods import Likelihood
-from evoray.models.preprocessing.expression import COUNT_OFFSET, ExpressionScaler
+from evoray.models.preprocessing.expression import ExpressionScaler
+from evoray.models.preprocessing.scaling import COUNT_OFFSET
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
 from evoray.errors import check_count
-from evoray.models.base import parameters_as_fields
+from evoray.models.base import BalancedClassifier, parameters_as_fields
 from evoray.models.checks import check_features, check_training, draw_seed
-from evoray.models.prevalence import BalancedClassifier, shares
+from evoray.models.prevalence import shares
 
 # Chosen by cross-validation on MemType-2L's training set.
 BOOSTING = {

@@ -4,10 +4,8 @@ from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Any
 
-from sklearn.base import BaseEstimator
-from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
-
-from evoray.spaces import Space
+from evoray import spaces
+from evoray.models.lazy import sklearn
 
 # Not feature_extraction, whose estimators can open files, nor datasets, which downloads.
 SKLEARN_PACKAGES = (
@@ -70,10 +68,14 @@ def find_class(name: str) -> type:
     if not isinstance(found, type) or public_name(found) != name:
         raise NotAllowed(name)
     holds_data = name.startswith("evoray:") and (is_dataclass(found) or title in OWN_PARTS)
-    bases = (BaseEstimator, BaseCrossValidator, BaseShuffleSplit, Space)
-    if not (holds_data or issubclass(found, bases) or name in OTHER_CLASSES):
+    if not (holds_data or name in OTHER_CLASSES or issubclass(found, _bases())):
         raise NotAllowed(name)
     return found
+
+
+def _bases() -> tuple[type, ...]:
+    splitters = sklearn.model_selection.BaseCrossValidator, sklearn.model_selection.BaseShuffleSplit
+    return sklearn.base.BaseEstimator, *splitters, spaces.Space
 
 
 def find_function(name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from evoray.models.saving.allowed import find_class, find_function
 
@@ -19,6 +19,7 @@ class Decoder:
     read_part: Callable[[int], bytes]
     renamed: dict[str, str]
     """Today's name for each class that the file's format called otherwise."""
+    stand_ins: dict[str, type]
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -28,7 +29,8 @@ class Decoder:
         ((kind, content),) = node.items()
         if kind in ("object", "record"):
             name, state = content
-            found: Any = find_class(self.renamed.get(name, name))
+            name = self.renamed.get(name, name)
+            found: Any = self.stand_ins.get(name) or find_class(name)
             is_record = kind == "record"
             return (
                 tuple.__new__(found, self.decode(state))
@@ -62,7 +64,8 @@ def _objects(shape: list[int], items: list[Any]) -> np.ndarray:
 
 
 def _sparse(data: Any, indices: Any, starts: Any, shape: Any, is_matrix: bool, layout: str) -> Any:
-    rows = (sparse.csr_matrix if is_matrix else sparse.csr_array)((data, indices, starts), shape)
+    kind = scipy.sparse.csr_matrix if is_matrix else scipy.sparse.csr_array
+    rows = kind((data, indices, starts), shape)
     rows.check_format(full_check=True)
     return rows.tocsc() if layout == "csc" else rows.tocoo() if layout == "coo" else rows
 
@@ -132,6 +135,7 @@ FROM_VALUES: dict[str, Callable[[Any], Any]] = {
     "sparse": lambda content: _sparse(*content),
     "index": lambda content: pd.Index(content[0], name=content[1]),
     "series": lambda content: pd.Series(content[0], content[1], name=content[2]),
+    "table": lambda content: pd.DataFrame(np.asfortranarray(content[0]), *content[1:], copy=False),
     "frame": lambda content: _frame(*content),
     "random_state": _random_state,
     "tree": lambda content: _tree(*content),

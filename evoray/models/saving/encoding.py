@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.base import BaseEstimator
+import scipy
 
+from evoray.models.lazy import sklearn
 from evoray.models.saving.allowed import NotAllowed, find_class, find_function, public_name
 
 # Left over from fitting, and not needed to predict.
 SCRATCH = {"_optimizer", "_base_loss", "_loss_function_", "_metadata_request"}
+ONE_BLOCK = {np.dtype("f4")}, {np.dtype("f8")}
+"""Such a frame is one part, since a part for each of a thousand genes is slow to read."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,16 @@ class Encoder:
             return {kind: self._set_aside(file.getvalue())}
         if isinstance(value, np.dtype):
             return {"dtype": value.str}
-        if sparse.issparse(value):
+        if scipy.sparse.issparse(value):
             rows = value.tocsr()
-            content = [rows.data, rows.indices, rows.indptr, rows.shape, sparse.isspmatrix(value)]
-            return {"sparse": self.encode([*content, value.format])}
+            content = [rows.data, rows.indices, rows.indptr, rows.shape]
+            return {"sparse": self.encode([*content, scipy.sparse.isspmatrix(value), value.format])}
         if isinstance(value, pd.Index):
             return {"index": self.encode([value.to_numpy(), value.name])}
         if isinstance(value, pd.Series):
             return {"series": self.encode([value.to_numpy(), value.index, value.name])}
+        if isinstance(value, pd.DataFrame) and set(value.dtypes) in ONE_BLOCK:
+            return {"table": self.encode([value.to_numpy(), value.index, value.columns])}
         if isinstance(value, pd.DataFrame):
             columns = [column.to_numpy() for _, column in value.items()]
             return {"frame": self.encode([columns, value.index, value.columns])}
@@ -107,7 +111,9 @@ class Encoder:
             raise NotAllowed(name)
         if isinstance(value, tuple):
             return {"record": [name, self.encode(list(value))]}
-        settings = value.get_params(deep=False) if isinstance(value, BaseEstimator) else {}
+        settings = (
+            value.get_params(deep=False) if isinstance(value, sklearn.base.BaseEstimator) else {}
+        )
         state = {}
         for key, item in vars(value).items():
             try:

@@ -6,10 +6,10 @@ import os
 import zipfile
 from typing import Any
 
-import sklearn
-
 from evoray._version import __version__
 from evoray.errors import EvorayError, StorageError
+from evoray.models.lazy import sklearn
+from evoray.models.panels.fitted import PANELS, STAND_INS
 from evoray.models.saving.allowed import NotAllowed
 from evoray.models.saving.decoding import Decoder
 from evoray.models.saving.encoding import Encoder
@@ -36,14 +36,17 @@ def save(model: Any, location: Location) -> None:
 
 def load(location: Location) -> Any:
     """Return the estimator at `location`: a model file, or the folder of a run that fitted one."""
+    return from_bytes(read_model_file(location), os.fspath(location))
+
+
+def read_model_file(location: Location) -> bytes:
     files, name = Files(location), MODEL_IN_RUN
     if not files.exists(name):
         files, name = Files.holding(location)
     try:
-        content = files.read(name)
+        return files.read(name)
     except (FileNotFoundError, IsADirectoryError):
         raise StorageError(f"{location} is neither a model file nor a run that has one") from None
-    return from_bytes(content, os.fspath(location))
 
 
 def to_bytes(model: Any) -> bytes:
@@ -64,10 +67,11 @@ def to_bytes(model: Any) -> bytes:
     return file.getvalue()
 
 
-def from_bytes(content: bytes, name: str) -> Any:
+def from_bytes(content: bytes, name: str, light: bool = False) -> Any:
+    """If `light`, a panel comes as its fitted half, which loads sooner and can only predict."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return _decode(archive, name, MAX_EXPANSION * len(content))
+            return _decode(archive, name, MAX_EXPANSION * len(content), light)
     except NotAllowed as error:
         raise StorageError(f"{name} names {error}, which a model file may not hold") from None
     except EvorayError:
@@ -76,7 +80,7 @@ def from_bytes(content: bytes, name: str) -> Any:
         raise StorageError(f"{name} is damaged, or is not an evoray model: {error}") from error
 
 
-def _decode(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
+def _decode(archive: zipfile.ZipFile, name: str, most_bytes: int, light: bool) -> Any:
     unread = {member.filename: member for member in archive.infolist()}
     if sum(member.file_size for member in unread.values()) > most_bytes:
         raise StorageError(f"{name} unpacks to more than {MAX_EXPANSION} times its size")
@@ -93,4 +97,7 @@ def _decode(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
     if b'"sklearn.' in text and saved_with.split(".")[:2] != sklearn.__version__.split(".")[:2]:
         log.warning(f"{name} was saved with scikit-learn {saved_with}, not {sklearn.__version__}")
     renamed = RENAMED if manifest["format"] == 1 else {}
-    return Decoder(lambda number: take(f"parts/{number}"), renamed).decode(manifest["model"])
+    model = manifest["model"]
+    kind = model.get("object", [""])[0] if light and isinstance(model, dict) else ""
+    stand_ins = STAND_INS if renamed.get(kind, kind) in PANELS else {}
+    return Decoder(lambda number: take(f"parts/{number}"), renamed, stand_ins).decode(model)

@@ -15,13 +15,17 @@ MATCH = 0.25
 
 def label_agreement(clusters: np.ndarray, codes: np.ndarray) -> dict[str, float]:
     """Purity, and mutual information over the mean of the two entropies."""
-    from sklearn.metrics.cluster import contingency_matrix, normalized_mutual_info_score
-
-    counts = contingency_matrix(clusters, codes, sparse=True)
+    counts = sparse.csr_array((np.ones(len(codes)), (clusters, codes)))
+    apart = _entropy(counts.sum(axis=0)) + _entropy(counts.sum(axis=1))
     return {
         "purity": float(counts.max(axis=1).sum() / len(codes)),
-        "nmi": float(normalized_mutual_info_score(codes, clusters)),
+        "nmi": float(np.clip(2 - 2 * _entropy(counts.data) / apart, 0, 1)) if apart else 1.0,
     }
+
+
+def _entropy(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-shares @ np.log(shares))
 
 
 def chance_agreement(clusters: np.ndarray, codes: np.ndarray, seed: int) -> dict[str, float]:

@@ -5,7 +5,7 @@ over the repeats, and intervals still count each sample, or each group, once.
 """
 
 import numpy as np
-import scipy
+import pandas as pd
 
 from evoray.studies.validation.metrics.intervals import Estimate, count_units, proportion
 
@@ -70,7 +70,8 @@ def confusion_counts(truth: np.ndarray, predicted: np.ndarray, classes: int) -> 
 def _areas(truth: np.ndarray, class_scores: np.ndarray | None, classes: int) -> np.ndarray:
     if class_scores is None:
         return np.full(classes, np.nan)
-    ranks = scipy.stats.rankdata(class_scores.reshape(-1, len(truth), classes), axis=1).mean(axis=0)
+    columns = np.hstack(list(class_scores.reshape(-1, len(truth), classes)))
+    ranks = pd.DataFrame(columns).rank().to_numpy().reshape(len(truth), -1, classes).mean(axis=1)
     member = truth[:, None] == np.arange(classes)
     size = member.sum(axis=0)
     return ((ranks * member).sum(axis=0) - size * (size + 1) / 2) / (size * (len(truth) - size))

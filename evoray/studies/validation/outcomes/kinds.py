@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_regressor
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import column_or_1d
 
 from evoray.errors import InputError
 from evoray.models.checks import as_input_errors
-from evoray.models.folds import is_search
+from evoray.models.folds import is_pipeline, is_search
+from evoray.models.lazy import sklearn
+from evoray.models.panels.fitted import FittedPanelRegressor
 from evoray.models.survival import check_survival, is_survival_target
 from evoray.studies.validation.outcomes.base import Outcome
 from evoray.studies.validation.outcomes.classes import Classes
@@ -20,13 +19,15 @@ from evoray.studies.validation.outcomes.survival import Survival
 
 def kind_of(model: Any) -> str:
     """One of "classes", "numbers" or "survival"."""
-    if isinstance(model, Pipeline):
+    if is_pipeline(model):
         return kind_of(model[-1])
     if is_search(model):
         return kind_of(model.estimator)
     if hasattr(model, "predict_survival") or hasattr(model, "predict_survival_function"):
         return "survival"
-    return "numbers" if hasattr(model, "__sklearn_tags__") and is_regressor(model) else "classes"
+    if hasattr(model, "__sklearn_tags__"):
+        return "numbers" if sklearn.base.is_regressor(model) else "classes"
+    return "numbers" if isinstance(model, FittedPanelRegressor) else "classes"
 
 
 def outcome_of(kind: str, y: Any, name: str = "", positive: Any = None) -> Outcome:
@@ -50,7 +51,7 @@ def outcome_of(kind: str, y: Any, name: str = "", positive: Any = None) -> Outco
 
 def _finite(values: Any) -> np.ndarray:
     with as_input_errors():
-        given = pd.Series(column_or_1d(np.asarray(values)))
+        given = pd.Series(sklearn.utils.column_or_1d(np.asarray(values)))
     numbers = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
     if len(unfit := given[~np.isfinite(numbers)]):
         raise InputError(

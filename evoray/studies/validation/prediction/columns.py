@@ -76,8 +76,8 @@ def probe_table(
 ) -> pd.DataFrame:
     """A panel's genes, each with the columns of `data` that stand for it."""
     genes = panel_genes(model)
-    pairs = match.pairs.set_index("wanted")["present"]
-    probes = [data.X.columns[pairs.loc[[at]]] for at in model_genes(model).get_indexer(genes)]
+    wanted, present = (match.pairs[name].to_numpy() for name in ("wanted", "present"))
+    probes = [data.X.columns[present[wanted == at]] for at in model_genes(model).get_indexer(genes)]
     symbols = [record.symbols.get(gene, "") if record else "" for gene in genes]
     joined = [", ".join(map(str, each)) for each in probes]
     return pd.DataFrame({"gene": genes, "symbol": symbols, "probes": joined})

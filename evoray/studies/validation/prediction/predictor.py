@@ -12,7 +12,7 @@ from evoray.datasets.dataset import Dataset
 from evoray.datasets.names import listed, text_index
 from evoray.datasets.positive_class import positive_class
 from evoray.errors import InputError, StorageError
-from evoray.models.saving.files import MODEL_IN_RUN, from_bytes, load, to_bytes
+from evoray.models.saving.files import MODEL_IN_RUN, from_bytes, read_model_file, to_bytes
 from evoray.storage.files import Location
 from evoray.storage.folder import RunFolder
 from evoray.storage.spreadsheets import to_csv
@@ -64,14 +64,17 @@ class Predictor:
     record: TrainingRecord | None = None
 
     @classmethod
-    def load(cls, location: Location) -> "Predictor":
-        """Load the predictor from the folder of a `select` or `classify` run, or a model file."""
+    def load(cls, location: Location, *, light: bool = False) -> "Predictor":
+        """Load the predictor from the folder of a `select` or `classify` run, or a model file.
+
+        With `light`, a panel loads without scikit-learn, and `model` is then no estimator.
+        """
         if not RunFolder.holds_run(location):
-            return cls(load(location))
+            return cls(from_bytes(read_model_file(location), str(location), light))
         run = RunFolder(location)
         if run.kind not in ("select", "classify"):
             raise InputError(f"{location} is a run of {run.kind}; select and classify fit models")
-        model = from_bytes(run.read_bytes(MODEL_IN_RUN), run.sub(MODEL_IN_RUN))
+        model = from_bytes(run.read_bytes(MODEL_IN_RUN), run.sub(MODEL_IN_RUN), light)
         stored = from_bytes(run.read_bytes(RECORD_IN_RUN), run.sub(RECORD_IN_RUN))
         if not isinstance(stored, dict) or set(stored) - {f.name for f in fields(TrainingRecord)}:
             raise StorageError(f"{run.sub(RECORD_IN_RUN)} is not a record of training data")
@@ -147,16 +150,20 @@ class Predictor:
             notes.append(
                 f"{len(seen)} of the samples were used in training{verdict}: {listed(seen)}"
             )
-        name = type(model).__name__
+        name = _name(model)
         evaluation = _evaluate(name, given, data, ~table.index.isin(list(seen)), notes)
         about = kind, data.source, name, cohort.genes, align
         return Prediction(table, seen, tuple(notes), given.prevalence, evaluation, *about)
 
 
+def _name(model: Any) -> str:
+    return type(model).__name__.removeprefix("Fitted")
+
+
 def _check_kind(model: Any, data: Dataset, positive: Any, prevalence: Any, times: Any) -> str:
     kind = kind_of(model)
     if not hasattr(model, "predict") or (kind == "classes" and not hasattr(model, "classes_")):
-        raise InputError(f"the model is a {type(model).__name__}, which predicts no outcome")
+        raise InputError(f"the model is a {_name(model)}, which predicts no outcome")
     if data.outcome and (data.outcome == "survival") != (kind == "survival"):
         remedy = "`time=` and `event=`" if kind == "survival" else "`target=`"
         raise InputError(f"the model predicts {kind}, not {data.outcome}: score it with {remedy}")
@@ -164,7 +171,7 @@ def _check_kind(model: Any, data: Dataset, positive: Any, prevalence: Any, times
         option = "prevalence" if positive is None else "positive"
         raise InputError(f"`{option}=` is about classes, and the model predicts {kind}")
     if len(times) and not hasattr(model, "predict_survival"):
-        raise InputError(f"`times=` needs a survival panel, and this is a {type(model).__name__}")
+        raise InputError(f"`times=` needs a survival panel, and this is a {_name(model)}")
     return kind
 
 
@@ -202,4 +209,4 @@ def _subjects(data: Dataset, notes: list[str]) -> pd.Series | None:
 
 def predict(run: Location, data: Dataset, positive: Any = None, **options: Any) -> Prediction:
     """Apply the model of `run`, a folder or a model file, to `data`. See `Predictor.predict`."""
-    return Predictor.load(run).predict(data, positive, **options)
+    return Predictor.load(run, light=True).predict(data, positive, **options)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evoray.datasets.checks.covariates import covariate_columns
 from evoray.datasets.checks.similarity import find_copies, telling_genes
 from evoray.datasets.dataset import Dataset
 from evoray.datasets.scales import detect_scale
 from evoray.datasets.symbols import symbols_of
-from evoray.models.preprocessing.expression import ExpressionScaler, fit_scaler
+from evoray.models.preprocessing.scaling import Scaling
 from evoray.models.prevalence import shares
 
 MOST_PANEL_GENES = 500
@@ -100,9 +101,10 @@ class TrainingRecord:
         return dict(zip(X.index[copied >= 0], self.values.index[copied[copied >= 0]], strict=True))
 
 
-def logged(data: Dataset) -> tuple[np.ndarray, ExpressionScaler]:
+def logged(data: Dataset) -> tuple[np.ndarray, Scaling]:
     """The values on a log scale, as a panel takes them but with their gaps."""
-    scaler, values = fit_scaler(data.X, data.scale or "auto")
+    scaler = Scaling(data.scale or "auto")
+    values = scaler.fit_values(data.X.to_numpy(float), covariate_columns(data.X))
     return np.where(data.X.isna(), np.nan, values * scaler.std_ + scaler.mean_), scaler
 
 
