@@ -1,6 +1,8 @@
 import pkgutil
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,11 @@ import evoray as er
 from evoray.cli import commands
 
 HEAVY = {"ray", "torch", "xgboost", "optuna", "numba", "matplotlib", "numpy", "pandas", "sklearn"}
+UNCLOSED_LOG = """
+log = open("log", "w")
+def loss(x):
+    return log.write(".") + x @ x
+"""
 PACKAGES = [
     er,
     er.cluster,
@@ -43,6 +50,31 @@ def test_every_command_has_help_with_an_example(cli, name):
     status, out, _ = cli(name, "--help")
     assert status == 0
     assert "Example" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "spared"),
+    [
+        ("search model:loss --space space.json --budget 1000", {"pandas", "scipy"}),
+        ("inspect training.csv", {"scipy.sparse", "scipy.special"}),
+        ("predict {run} cohort.csv", {"scipy.sparse"}),
+        ("discover edges.tsv", {"scipy.linalg", "scipy.special"}),
+    ],
+)
+def test_a_short_command_loads_only_what_it_needs(tmp_path, arguments, spared):
+    released = Path(__file__).parent / "released" / "format_1"
+    for name in "training.csv", "cohort.csv":
+        shutil.copy(released / name, tmp_path)
+    (tmp_path / "edges.tsv").write_text("".join(f"n{i}\tn{i // 2}\n" for i in range(30)))
+    (tmp_path / "space.json").write_text('{"type": "box", "lower": [-1, -1, -1, -1], "upper": 1}')
+    (tmp_path / "model.py").write_text(UNCLOSED_LOG)
+    script = "import sys; from evoray.cli.main import main; assert not main(); print(*sys.modules)"
+    words = [word.format(run=released / "runs" / "select") for word in arguments.split()]
+    out = subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path, text=True)
+    unwanted = spared | {"scipy.stats", "statsmodels", "rich"} | (HEAVY - {"numpy", "pandas"})
+    assert not unwanted & set(out.splitlines()[-1].split())
+    if words[0] == "search":
+        assert (tmp_path / "log").read_text() == "." * 1000
 
 
 def test_version(cli):

@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import chardet
 from xopen import xopen
 
 from evoray.datasets.limits import check_bytes
@@ -90,6 +89,19 @@ def _unzip(name: str, raw: bytes) -> bytes:
 
 def as_text(name: str, raw: bytes) -> bytes:
     """The same text in UTF-8, with every line ended by a line feed."""
+    raw = raw if raw.isascii() else _as_utf8(raw)
+    if b"\0" in raw:
+        raise InputError(f"{name} has NUL bytes: it is not text, nor a format that evoray reads")
+    if not raw or raw.isspace():
+        raise InputError(f"{name} is empty")
+    if raw.find(b"\n", 0, len(raw) - 1) < 0:
+        raw = raw.replace(b"\r", b"\n")
+    return raw if raw.endswith(b"\n") else raw + b"\n"
+
+
+def _as_utf8(raw: bytes) -> bytes:
+    import chardet
+
     # Only these words show the encoding; among a table's numbers, the detector overlooks them.
     lines = (line for line in io.BytesIO(raw) if not line.isascii())
     words = b" ".join(dict.fromkeys(word for line in lines for word in TELLING_WORD.findall(line)))
@@ -100,14 +112,7 @@ def as_text(name: str, raw: bytes) -> bytes:
         prefer_superset=True,
         empty_input_encoding="cp1252",
     )
-    raw = raw.decode(found["encoding"] or "cp1252", "replace").encode()
-    if b"\0" in raw:
-        raise InputError(f"{name} has NUL bytes: it is not text, nor a format that evoray reads")
-    if not raw or raw.isspace():
-        raise InputError(f"{name} is empty")
-    if raw.find(b"\n", 0, len(raw) - 1) < 0:
-        raw = raw.replace(b"\r", b"\n")
-    return raw if raw.endswith(b"\n") else raw + b"\n"
+    return raw.decode(found["encoding"] or "cp1252", "replace").encode()
 
 
 def read_text(path: str | Path) -> str:

@@ -26,6 +26,7 @@ LINES_EXAMINED = 100
 LINE_END = "\0"
 """Follows each line as a cell of its own."""
 BLOCK = 1 << 20
+SPACES = b" \t\v\f\x1c\x1d\x1e\x1f"
 PADDING = (b"  ", b"\t", b"\n ", b" \n", b" \r")
 QUOTED = re.compile(rb'"[^"]*"')
 STRAY_QUOTE = re.compile(rb'(?<![^\t\n])"(?:[^"\t\r\n]|"[^"\t\r\n]*")*+(?=[\t\r\n])')
@@ -151,7 +152,8 @@ def _parse_block(name: str, delimiter: str, quote: str, lines: bytes) -> _Block:
     )
     text = table["cell"].combine_chunks()
     text = translated(text, b"\n", delimiter.encode()) if quote.encode() in lines else text
-    text = pc.utf8_trim_whitespace(text)
+    if quote.encode() in lines or not lines.isascii() or any(space in column for space in SPACES):
+        text = pc.utf8_trim_whitespace(text)
     ends = np.flatnonzero(pc.equal(text, LINE_END))
     if len(ends) != (len(marked) - len(lines)) // 2:
         raise pa.ArrowInvalid("a quotation mark is never closed")
