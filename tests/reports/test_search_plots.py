@@ -77,8 +77,8 @@ def test_each_dot_is_the_evaluation_that_it_names(tuned):
     _, decay, _, kind, leaves = chart("slices", tuned).panels
     dots, history = mark(decay, "Evaluation"), tuned.history
     assert ([dots.x, dots.y] == history.loc[dots.ids, ["decay", "value"]].to_numpy().T).all()
-    assert list(mark(kind, "Failure").ids) == list(tuned.errors)
-    assert set(mark(kind, "Failure").x.round()) == {3}
+    assert list(mark(kind, "Failed").ids) == list(tuned.errors)
+    assert set(mark(kind, "Failed").x.round()) == {3}
     assert mark(decay, "Best").y == tuned.value
     assert list(mark(leaves, "Evaluation").ids) == list(history.index[history["kind"] == "tree"])
 
@@ -163,7 +163,7 @@ def test_a_long_search_on_many_workers_is_small_and_keeps_its_rare_events():
     charts = {plot.name: plot.chart(digest) for plot in plots_for(digest) if not plot.slow}
     assert all(len(json.dumps(to_plotly(each))) < 250_000 for each in charts.values())
     assert mark(charts["convergence"].panels[0], "Best so far").y[-1] == result.value
-    assert list(mark(charts["convergence"].panels[0], "Failure").ids) == [123_456]
+    assert list(mark(charts["convergence"].panels[0], "Failed").ids) == [123_456]
     [panel] = charts["timeline"].panels
     assert list(mark(panel, "Failed").ids) == [123_456] and panel.y.names[-1] == "1 to 25"
     assert set(mark(panel, "Over 75%").y) == set(range(20, 40))

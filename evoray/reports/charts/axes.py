@@ -11,7 +11,7 @@ from evoray.reports.charts.description import Axis, drawable
 from evoray.reports.tables import tick_label
 
 HIDDEN = Axis("", 0, 1, kind="hidden")
-TIME_UNITS = {"Days": 86_400, "Hours": 3600, "Minutes": 60, "Seconds": 1}
+TIME_UNITS = {"Days": 86_400, "Hours": 3600, "Minutes": 60, "Seconds": 1, "Milliseconds": 1e-3}
 LOG_RATIO, EARLY = 300, 20
 
 
@@ -23,7 +23,7 @@ def bounded_axis(
     if high - low <= 1e-12 * abs(high):
         reach = 1 if whole else abs(high) / 10 or 1
         low, high = (low / 2, high * 2) if log else (low - reach, high + reach)
-    axis = Axis(label, low, high, log, "whole" if whole else "number")
+    axis = Axis(label, low, high, log, "whole" if whole and max(-low, high) < 1e9 else "number")
     return replace(axis, low=axis.at(-room), high=axis.at(1 + room))
 
 
@@ -31,9 +31,9 @@ def named_axis(label: str, names: Sequence[str]) -> Axis:
     return Axis(label, -0.6, len(names) - 0.4, names=names)
 
 
-def time_axis(seconds: float) -> tuple[Axis, int]:
+def time_axis(seconds: float) -> tuple[Axis, float]:
     """The axis, and the seconds in its unit."""
-    label = next((name for name, unit in TIME_UNITS.items() if seconds >= 4 * unit), "Seconds")
+    label = next((name for name, unit in TIME_UNITS.items() if seconds >= 3 * unit), "Milliseconds")
     return bounded_axis(label, 0, seconds / TIME_UNITS[label], room=0.01), TIME_UNITS[label]
 
 
@@ -63,7 +63,7 @@ def value_axis(
         above | below
     )
     notes += ["0 is at the edge"] * zeros
-    axis = bounded_axis(label, low, high, log, whole and max(-low, high) < 1e7, room=0.06)
+    axis = bounded_axis(label, low, high, log, whole, room=0.06)
     return replace(axis, note=", ".join(notes))
 
 

@@ -45,15 +45,14 @@ def _figure(panel: Panel, chart: Chart) -> Json:
         "height": round(PIXELS_PER_INCH * chart.height) + 20 * has_legend,
         "margin": {"l": 10, "r": 30, "t": 12, "b": 10},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
-        "xaxis": _axis(panel.x, "x", MOST_NAMES // chart.columns)
-        | {"showgrid": bool(panel.y.names)},
-        "yaxis": _axis(panel.y, "y", MOST_NAMES) | {"showgrid": not panel.y.names},
+        "xaxis": _axis(panel.x, MOST_NAMES // chart.columns) | {"showgrid": bool(panel.y.names)},
+        "yaxis": _axis(panel.y, MOST_NAMES) | {"showgrid": not panel.y.names},
         "showlegend": has_legend,
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "align": "left", "font": {"color": INK}},
         "barmode": "overlay",
-        # The user's zoom is kept for as long as the axes mean the same.
+        # The page keeps the user's zoom for as long as the axes mean the same.
         "uirevision": escaped(f"{panel.x.label}|{panel.y.label}|{panel.y.log}", 200),
     }
     if panel.brushable:
@@ -62,12 +61,12 @@ def _figure(panel: Panel, chart: Chart) -> Json:
     return {"data": [_trace(panel, mark) for mark in panel.marks], "layout": layout}
 
 
-def _axis(axis: Axis, which: str, most_names: int) -> Json:
+def _axis(axis: Axis, most_names: int) -> Json:
     note = f"<br><span style='font-size:10px;color:{MUTED}'>{axis.note}</span>" * bool(axis.note)
     described: Json = {
         "title": {"text": escaped(axis.label, 40) + note, "standoff": 8},
         "type": "log" if axis.log else "linear",
-        **_limits(axis, which),
+        "range": [math.log10(end) if axis.log else float(end) for end in (axis.low, axis.high)],
         "visible": axis.kind != "hidden",
         "automargin": True,
         "zeroline": False,
@@ -89,17 +88,6 @@ def _axis(axis: Axis, which: str, most_names: int) -> Json:
     if axis.kind == "whole" and axis.high - axis.low < 12:
         described["tickvals"] = list(range(math.ceil(axis.low), math.floor(axis.high) + 1))
     return described | {"ticks": "outside", "ticklen": 3, "tickcolor": MUTED}
-
-
-def _limits(axis: Axis, which: str) -> Json:
-    """A `range` that changed with new results would undo the user's zoom."""
-    low, high = float(axis.low), float(axis.high)
-    if not axis.log:
-        return {"autorangeoptions": {"minallowed": low, "maxallowed": high}}
-    if which == "x":  # A parameter's bounds never change.
-        return {"range": [math.log10(low), math.log10(high)]}
-    # On a log axis plotly.js ignores `minallowed` and `maxallowed` together, if either is negative.
-    return {"autorangeoptions": {"minallowed": math.log10(low), "clipmax": high}}
 
 
 def _trace(panel: Panel, mark: Mark) -> Json:

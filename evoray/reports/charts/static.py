@@ -75,13 +75,15 @@ def to_figure(chart: Chart) -> Figure:
     return figure
 
 
+def _number_length(axis: Axis) -> int:
+    """About how many letters a tick's label has."""
+    if axis.kind == "whole" and not axis.log:
+        return max(len(f"{end:,.0f}") for end in (axis.low, axis.high))
+    return 0 if axis.kind == "hidden" else 5
+
+
 def _left_margin(axis: Axis) -> float:
-    if axis.names:
-        letters = min(max(map(len, axis.names)), NAME_LIMIT)
-    elif axis.kind == "whole" and not axis.log:
-        letters = max(len(f"{end:,.0f}") for end in (axis.low, axis.high))
-    else:
-        letters = 0 if axis.kind == "hidden" else 7
+    letters = min(max(map(len, axis.names)), NAME_LIMIT) if axis.names else _number_length(axis) + 2
     return 0.25 + 0.2 * bool(axis.label) + LETTER * letters
 
 
@@ -124,13 +126,14 @@ def _set_axis(axes: Axes, which: str, axis: Axis, inches: float) -> None:
     line = getattr(axes, f"{which}axis")
     label = literal(axis.label, int(inches / LETTER) + 8)
     axes.set(**{f"{which}lim": (axis.low, axis.high), f"{which}label": label})
-    count = int(np.clip(inches / (0.55 if which == "x" else 0.35), 5, 8))
+    room = 0.35 if which == "y" else 0.15 + LETTER * _number_length(axis)
+    count = int(np.clip(inches / room, 2 if which == "x" else 5, 8))
     if axis.names or axis.kind == "hidden":
         ticks = _named_ticks(axis, inches)
         line.set_ticks(list(ticks), list(ticks.values()))
         line.set_tick_params(length=0)
     elif axis.log:
-        log_scale(axes, which, count + 1, axis.kind == "whole")
+        log_scale(axes, which, count, axis.kind == "whole")
     else:
         line.set_major_locator(
             MaxNLocator(count, integer=axis.kind == "whole", steps=[1, 2, 5, 10])

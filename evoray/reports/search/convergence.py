@@ -68,14 +68,14 @@ def overlay(digests: Mapping[str, SearchDigest], by: str = "evaluations") -> Cha
     return Chart(panels or [Panel(x, HIDDEN, [])], caption)
 
 
-def _x_axis(digests: list[SearchDigest], by: str) -> tuple[Axis, int]:
+def _x_axis(digests: list[SearchDigest], by: str) -> tuple[Axis, float]:
     if check_choice("by", by, ["evaluations", "clock"]) == "clock":
         return time_axis(max((digest.seconds for digest in digests), default=1))
     lasts = [digest.ids[-1] for digest in digests if len(digest.ids)]
     return marks.evaluation_axis(max(lasts, default=0)), 1
 
 
-def _places(digest: SearchDigest, by: str, unit: int) -> np.ndarray:
+def _places(digest: SearchDigest, by: str, unit: float) -> np.ndarray:
     return digest.timeline.ends / unit if by == "clock" else digest.ids
 
 

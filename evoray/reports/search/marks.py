@@ -75,7 +75,7 @@ def kinds(digest: SearchDigest, rows: np.ndarray) -> list[Group]:
     return [
         Group("Stopped", PALE, np.flatnonzero(statuses == STOPPED)),
         Group("Infeasible", AMBER, np.flatnonzero((statuses == OK) & ~digest.feasible[rows])),
-        Group("Failure", WARM, np.flatnonzero((statuses != OK) & (statuses != STOPPED))),
+        Group("Failed", WARM, np.flatnonzero((statuses != OK) & (statuses != STOPPED))),
     ]
 
 

@@ -73,6 +73,6 @@ def _texts(upright: Upright) -> list[str]:
     def text(value: float) -> str:
         if axis.names:
             return axis.names[round(value)]
-        return f"{value:.0f}" if axis.kind == "whole" and abs(value) < 1e16 else display(value)
+        return f"{value:.0f}" if axis.kind == "whole" else display(value)
 
     return [f"{axis.label}: {lacking if v != v else text(v)}" for v in values.tolist()]

@@ -67,7 +67,7 @@ def timeline(digest: SearchDigest) -> Chart:
 
 
 def _evaluation_bars(
-    digest: SearchDigest, rows: np.ndarray, lanes: np.ndarray, unit: int
+    digest: SearchDigest, rows: np.ndarray, lanes: np.ndarray, unit: float
 ) -> list[Mark]:
     starts, seconds = digest.timeline.starts[rows], digest.timeline.durations[rows]
     # A gap tells long neighbours apart, and a failure is seen however quick it was.
@@ -82,7 +82,7 @@ def _evaluation_bars(
     return bars
 
 
-def _busy_bars(shares: np.ndarray, digest: SearchDigest, unit: int) -> list[Mark]:
+def _busy_bars(shares: np.ndarray, digest: SearchDigest, unit: float) -> list[Mark]:
     """Neighbouring stretches of one shade make one bar."""
     levels = np.ceil(np.clip(shares - 1e-6, 0, 1) * len(BUSY_LOOKS)).astype(int)
     lanes, firsts = np.nonzero(np.diff(levels, prepend=-1))
@@ -95,7 +95,7 @@ def _busy_bars(shares: np.ndarray, digest: SearchDigest, unit: int) -> list[Mark
     return bars
 
 
-def pause_lines(digest: SearchDigest, unit: int, y: Axis) -> list[Mark]:
+def pause_lines(digest: SearchDigest, unit: float, y: Axis) -> list[Mark]:
     moments = np.array([moment for moment, _ in digest.timeline.pauses[:MOST_FAILURES]]) / unit
     heights = np.tile([y.low, y.high, np.nan], len(moments))
     texts = [_duration(seconds) for _, seconds in digest.timeline.pauses[:MOST_FAILURES]]
