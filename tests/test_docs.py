@@ -1,11 +1,14 @@
 """The manual's code and the examples run as written, and its links lead somewhere."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import evoray as er
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -24,9 +27,15 @@ def run(script, folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if code_of(page)], ids=lambda page: page.stem
 )
-def test_a_pages_code_runs(page, tmp_path):
-    (tmp_path / "page.py").write_text(code_of(page))
-    run("page.py", tmp_path)
+def test_a_pages_code_runs(page, tmp_path, monkeypatch):
+    (tmp_path / "page.py").write_text(code := code_of(page))
+    if '"local"' in code or "optuna.logging" in code:  # These change the whole process.
+        return run("page.py", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    try:
+        runpy.run_path("page.py", run_name="__main__")  # Imports would be most of a process's time.
+    finally:
+        er.cluster.shutdown()
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
