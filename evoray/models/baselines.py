@@ -17,8 +17,8 @@ from sklearn.utils.metaestimators import available_if
 from evoray.errors import check_choice
 from evoray.models.base import BalancedClassifier, parameters_as_fields
 from evoray.models.checks import draw_seed
-from evoray.models.clustering.components import principal_axes
 from evoray.models.preprocessing.expression import RawValuesMixin
+from evoray.models.preprocessing.rotation import Rotation
 from evoray.models.preprocessing.screening import screen_genes
 from evoray.models.prevalence import shares
 
@@ -28,7 +28,13 @@ ALL_GENES = "all genes, logistic regression"
 
 def _svm(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
     model = SVC(kernel="linear", class_weight="balanced", break_ties=True, random_state=seed)
-    return model.fit(values, codes)
+    if values.shape[1] <= len(values):
+        return model.fit(values, codes)
+    # One matrix product gives the kernel many times sooner than libsvm does, pair by pair.
+    model.set_params(kernel="precomputed").fit(values @ values.T, codes)
+    model.support_vectors_, model.shape_fit_ = values[model.support_], values.shape
+    model.n_features_in_ = values.shape[1]
+    return model.set_params(kernel="linear")
 
 
 def _knn(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
@@ -63,13 +69,10 @@ def _elastic_net(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
 
 
 def _logistic(values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
+    rotation = Rotation(values)
     model = LogisticRegression(class_weight="balanced", max_iter=2000)
-    if values.shape[1] <= len(values):
-        return model.fit(values, codes)
-    # A rotation leaves an L2 model as it is, and takes a column a sample in place of one a gene.
-    axes = principal_axes(values, len(values))
-    model.fit(values @ axes.T, codes)
-    model.coef_, model.n_features_in_ = model.coef_ @ axes, values.shape[1]
+    model.fit(rotation.components, codes)
+    model.coef_, model.n_features_in_ = rotation.back(model.coef_), values.shape[1]
     return model
 
 
@@ -81,10 +84,21 @@ def l1_path_genes(values: np.ndarray, codes: np.ndarray, size: int) -> np.ndarra
     model = LogisticRegression(
         l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, random_state=0
     )
+    # A fit is empty until its penalty falls below the steepest slope at 0, so it can be skipped.
+    pulls = [
+        abs(len(each) * (values[each].mean(0) - values[~each].mean(0))).max() / 4
+        for each in targets
+    ]
+    none = np.zeros(len(screened))
     # With standardised values no gene enters before C reaches 2 / samples.
     for strength in np.geomspace(2.5, 2500, 32) / len(codes):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fits = [model.set_params(C=strength).fit(values, each).coef_[0] for each in targets]
+            fits = [
+                model.set_params(C=strength).fit(values, each).coef_[0]
+                if strength * pull > 1
+                else none
+                for each, pull in zip(targets, pulls, strict=True)
+            ]
         weights = np.linalg.norm(fits, axis=0)
         if np.count_nonzero(weights) >= min(size, len(weights)):
             break
@@ -100,8 +114,9 @@ class Baseline(NamedTuple):
     pick: Callable[..., np.ndarray] = screen_genes
 
     def fit(self, values: np.ndarray, codes: np.ndarray, size: int, seed: int) -> tuple[Any, Any]:
-        columns = self.pick(values, codes, self.genes(size))
-        return columns, self.train(values[:, columns], codes, seed)
+        columns = self.pick(values, codes, count := self.genes(size))
+        picked = values if count is None and len(columns) == values.shape[1] else values[:, columns]
+        return columns, self.train(picked, codes, seed)
 
 
 # Thousands of noisy genes would drown k-NN and naive Bayes, and only slow the elastic net.

@@ -37,10 +37,13 @@ def test_learns_from_raw_intensities_with_gaps_and_survives_saving(method, tmp_p
     assert (er.models.load(tmp_path / "model.evoray").predict(X) == model.predict(X)).all()
 
 
-def test_the_svm_is_scikit_learns():
-    X, y = make_classification(60, 30, weights=[0.7], random_state=0)
+@pytest.mark.parametrize(("genes", "classes"), [(30, 2), (200, 2), (200, 3)])
+def test_the_svm_is_scikit_learns(genes, classes, tmp_path):
+    X, y = make_classification(60, genes, n_informative=4, n_classes=classes, random_state=0)
+    X, y = X[y.argsort()[8:]], np.sort(y)[8:]
     peer = make_pipeline(StandardScaler(), SVC(kernel="linear", class_weight="balanced")).fit(X, y)
-    ours = BaselineClassifier("svm").fit(X, y)
+    er.models.save(BaselineClassifier("svm").fit(X, y), tmp_path / "svm.evoray")
+    ours = er.models.load(tmp_path / "svm.evoray")
     np.testing.assert_allclose(ours.decision_function(X), peer.decision_function(X), atol=1e-4)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evoray.compiled import kernel
+from evoray.models.neural.tanh import tanh
 
 
 class Perceptrons(NamedTuple):
@@ -55,7 +56,7 @@ class Perceptrons(NamedTuple):
         `weights` is (networks, samples): zeros hold samples out, so folds train side by side. A
         network stops once its weighted sum of squares is under `target_error`.
         """
-        # sigmoid(a) = (1 + tanh(a / 2)) / 2, and NumPy's tanh is by far its fastest such curve.
+        # sigmoid(a) = (1 + tanh(a / 2)) / 2.
         inputs = np.column_stack([X, np.ones(len(X))]).astype(np.float32, order="C")
         halved = np.ascontiguousarray(inputs.T) / 2
         targets = np.array(targets.T, np.float32, order="C")
@@ -68,7 +69,7 @@ class Perceptrons(NamedTuple):
         layers = self.sizes, self.output, self.bias
         with np.errstate(over="ignore", invalid="ignore"):  # callers check for divergence
             for _ in range(epochs):
-                np.tanh(np.matmul(self.hidden, halved, out=units), out=units)
+                np.matmul(self.hidden, halved, out=units)
                 _backward(*layers, *velocity, units, targets, weights, rates, decay, goal)
                 if not rates.any():
                     break
@@ -78,7 +79,7 @@ class Perceptrons(NamedTuple):
                 np.add(self.hidden, velocity[0], out=self.hidden)
 
 
-@kernel(nogil=True, fastmath={"reassoc", "contract"})
+@kernel(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 def _backward(
     sizes: np.ndarray,
     output: np.ndarray,
@@ -93,13 +94,16 @@ def _backward(
     momentum: np.float32,
     goal: np.float32,
 ) -> None:
-    """Step the output layers, and turn `units` from tanh values into rate-scaled deltas."""
+    """Step the output layers, and turn `units` from halved inputs into rate-scaled deltas."""
     outputs, n = targets.shape
     half, one = np.float32(0.5), np.float32(1)
     errors, back = np.empty((outputs, n), np.float32), np.zeros(n, np.float32)
     stop = 0
     for net in range(len(sizes)):
         start, stop = stop, stop + sizes[net]
+        for unit in range(start, stop):
+            for i in range(n):
+                units[unit, i] = tanh(units[unit, i])
         squares = np.float32(0)
         for k in range(outputs):
             for i in range(n):

@@ -66,31 +66,28 @@ class Panel(SupportMixin, RawValuesMixin, FittedPanel, BaseEstimator, metaclass=
             groups: Samples that share a value stay on one side of every inner split.
             cohorts: Each sample's batch or study. Genes that hold in each cohort are preferred.
         """
-        self._fit(X, y, groups, cohorts, smaller=False)
+        self._fit_to(self._prepare(X, y, groups, cohorts), smaller=False)
         return self
 
     def fit_front(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None) -> dict[int, Self]:
         """Fit as `fit` does, and return this panel and the panels of its first genes, by size."""
-        return self._fit(X, y, groups, cohorts, smaller=True)
+        return self._fit_to(self._prepare(X, y, groups, cohorts), smaller=True)
 
     def fit_baselines(
         self, X: Any, y: Any, groups: Any = None, cohorts: Any = None
     ) -> dict[str, Self]:
         """Fit plain models to this fitted panel's training data, and return them by name."""
         check_is_fitted(self)
-        models = {}
-        if len(self.support_):
-            blank = clone(self).set_params(scale=self.scaler_.scale_)
-            training = blank._prepare(X, y, groups, cohorts)
-            training = replace(training, clinical=training.clinical[:, :0])
-            blank.n_evaluations_ = 0
-            for name, score in blank._baselines(training, len(self.support_)).items():
-                models[name] = copy.copy(blank)._adopt(score, training)
-        if self.clinical_ and len(self.support_):
-            alone = clone(self).set_params(max_features=0, required=None)
-            models[CLINICAL_ALONE] = alone.fit(X, y, groups, cohorts)
-            models[GENES_ALONE] = blank._fit_to(training, smaller=False).popitem()[1]
-        return models
+        blank = clone(self).set_params(scale=self.scaler_.scale_)
+        return blank._rivals(blank._prepare(X, y, groups, cohorts), len(self.support_))
+
+    def fit_front_and_baselines(
+        self, X: Any, y: Any, groups: Any = None, cohorts: Any = None
+    ) -> tuple[dict[int, Self], dict[str, Self]]:
+        """Return what `fit_front` and `fit_baselines` do, checking and scaling the data once."""
+        training = self._prepare(X, y, groups, cohorts)
+        blank = copy.copy(self).set_params(scale=self.scaler_.scale_)
+        return self._fit_to(training, smaller=True), blank._rivals(training, len(self.support_))
 
     def describe(self) -> str:
         """A paragraph on how the fitted panel was made, for a paper's methods section."""
@@ -107,14 +104,11 @@ class Panel(SupportMixin, RawValuesMixin, FittedPanel, BaseEstimator, metaclass=
     def _finish(self, training: Training, fitted: np.ndarray, held_out: np.ndarray | None) -> None:
         """Put the weights, a row for each output, in the outcome's own terms."""
 
-    def _fit(self, X: Any, y: Any, groups: Any, cohorts: Any, smaller: bool) -> dict[int, Self]:
+    def _prepare(self, X: Any, y: Any, groups: Any, cohorts: Any) -> Training:
         if self.max_features != "auto":
             check_count("max_features", self.max_features, 0 if self.clinical is not None else 1)
         if self.budget is not None:
             check_count("budget", self.budget)
-        return self._fit_to(self._prepare(X, y, groups, cohorts), smaller)
-
-    def _prepare(self, X: Any, y: Any, groups: Any, cohorts: Any) -> Training:
         for name, column in {"y": y, "groups": groups, "cohorts": cohorts}.items():
             check_same_order(X, column, name)
         self.clinical_, unscaled, genes = None, covariate_columns(X), X
@@ -135,11 +129,9 @@ class Panel(SupportMixin, RawValuesMixin, FittedPanel, BaseEstimator, metaclass=
         self.seed_ = draw_seed(self.random_state)
         self.n_cohorts_ = 1 if cohorts is None else int(cohorts.max()) + 1
         self.scaler_, scaled = fit_scaler(values, self.scale, unscaled)
-        if self.max_features != 0 or not self.clinical_:
+        if not self.scaler_.varying_.any() and (self.max_features != 0 or not self.clinical_):
             require_varying(values)
-            if not self.scaler_.varying_.any():
-                scale = self.scaler_.scale_
-                raise InputError(f"every column is constant once it is scaled as {scale}")
+            raise InputError(f"every column is constant once it is scaled as {self.scaler_.scale_}")
         clinical = self.clinical_.values(variables) if self.clinical_ else scaled[:, :0]
         rules = read_rules(self, X, self.scaler_.varying_)
         units, ordinary = variance_units(self.scaler_)
@@ -154,6 +146,20 @@ class Panel(SupportMixin, RawValuesMixin, FittedPanel, BaseEstimator, metaclass=
             fit = calibrate(training.outcome, held_out, training.covariates)
             front[size] = model._adopt(score, training, fit)
         return front
+
+    def _rivals(self, training: Training, size: int) -> dict[str, Self]:
+        """The baselines for a panel of `size` genes, as copies of this model, which is prepared."""
+        if not size:
+            return {}
+        genes, self.n_evaluations_ = replace(training, clinical=training.clinical[:, :0]), 0
+        scores = self._baselines(genes, size)
+        models = {name: copy.copy(self)._adopt(score, genes) for name, score in scores.items()}
+        if self.clinical_:
+            alone = copy.copy(self).set_params(max_features=0, required=None)
+            rules = replace(training.rules, required=training.rules.required[:0])
+            models[CLINICAL_ALONE] = alone._fit_to(replace(training, rules=rules), False)[0]
+            models[GENES_ALONE] = self._fit_to(genes, smaller=False).popitem()[1]
+        return models
 
     def _adopt(
         self, score: LinearScore, training: Training, fit: Calibration | None = None

@@ -10,6 +10,8 @@ from evoray.models.baselines import PANEL_BASELINES
 from evoray.models.panels.gaussian import LinearScore
 from evoray.models.panels.likelihoods import Likelihood
 from evoray.models.panels.training import Training
+from evoray.models.preprocessing.rotation import Rotation
+from evoray.models.preprocessing.screening import in_turns
 
 NEWTON_STEPS, SETTLED = 12, 1e-3
 PENALTIES = np.geomspace(1e-4, 1e3, 36)
@@ -37,7 +39,7 @@ def lasso(training: Training, size: int) -> LinearScore:
     near = np.empty(0, dtype=np.int64)
     for step in range(NEWTON_STEPS):
         pull = abs(training.outcome.losses(scores)[1][:, 0] @ values)
-        near = np.union1d(near, np.argsort(-pull)[: 10 * size + 100])
+        near = np.union1d(near, in_turns(pull[None], 10 * size + 100))
         weights, targets = training.outcome.least_squares(scores)
         design, wanted, means, level = _centred(values[:, near], targets[:, 0], weights)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -56,13 +58,8 @@ def lasso(training: Training, size: int) -> LinearScore:
 def ridge(training: Training) -> LinearScore:
     """Ridge on all genes, at the penalty with the best marginal likelihood."""
     (allowed, values), scores = _allowed(training), np.zeros((len(training.scaled), 1))
-    is_wide = values.shape[1] > len(values)
-    if is_wide:
-        # A rotation leaves ridge as it is, and takes a column a sample in place of one a gene.
-        spreads, vectors = np.linalg.eigh(values @ values.T)
-        real = spreads > 1e-10 * spreads[-1]
-        spreads, vectors = np.sqrt(spreads[real]), vectors[:, real]
-    components, penalty = vectors * spreads if is_wide else values, None
+    rotation = Rotation(values)
+    components, penalty = rotation.components, None
     for _ in range(NEWTON_STEPS):
         weights, targets = training.outcome.least_squares(scores)
         design, wanted, means, level = _centred(components, targets[:, 0], weights)
@@ -74,9 +71,7 @@ def ridge(training: Training) -> LinearScore:
         scores += change
         if change.std() <= SETTLED * scores.std():
             break
-    if is_wide:
-        coefficients = (vectors @ (coefficients / spreads)) @ values
-    return _unclipped(allowed, coefficients[:, None], np.array([intercept]))
+    return _unclipped(allowed, rotation.back(coefficients)[:, None], np.array([intercept]))
 
 
 def _likeliest_penalty(
@@ -100,10 +95,8 @@ def _centred(
 
 
 def _allowed(training: Training) -> tuple[np.ndarray, np.ndarray]:
-    allowed = training.rules.allowed
-    return np.flatnonzero(allowed), training.scaled if allowed.all() else training.scaled[
-        :, allowed
-    ]
+    allowed, values = np.flatnonzero(training.rules.allowed), training.scaled
+    return allowed, values if len(allowed) == values.shape[1] else values[:, allowed]
 
 
 def _unclipped(columns: np.ndarray, weights: np.ndarray, intercepts: np.ndarray) -> LinearScore:

@@ -7,6 +7,7 @@ import numpy as np
 from evoray.models.panels.cohorts import cohort_variances
 from evoray.models.panels.gaussian import GeneModel
 from evoray.models.panels.training import Training
+from evoray.models.preprocessing.screening import in_turns
 
 SHORTLIST = 500
 LEADERS = 20
@@ -134,9 +135,4 @@ def _take_turns(statistics: np.ndarray, count: int) -> np.ndarray:
         products = statistics @ statistics.T
         distances = np.diag(products) - 2 * products + np.diag(np.full(len(products), np.inf))
         statistics = np.vstack([statistics, statistics - statistics[distances.argmin(axis=1)]])
-    weakness = -abs(statistics if len(statistics) > 2 else statistics[:1])
-    best = weakness.argpartition(min(count, weakness.shape[1]) - 1, axis=1)[:, :count]
-    best.sort(axis=1)
-    order = np.take_along_axis(weakness, best, axis=1).argsort(axis=1, kind="stable")
-    turns = np.take_along_axis(best, order, axis=1).T.ravel()
-    return turns[np.sort(np.unique(turns, return_index=True)[1])[:count]]
+    return in_turns(abs(statistics if len(statistics) > 2 else statistics[:1]), count)

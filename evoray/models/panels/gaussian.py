@@ -20,6 +20,11 @@ class LinearScore(NamedTuple):
     intercepts: np.ndarray
 
     def __call__(self, scaled: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        if rows is None and len(self.columns) > scaled.shape[1] / 2 and np.isinf(self.upper).all():
+            # Copying most of a large table would take many times as long as the product.
+            weights = np.zeros((scaled.shape[1], self.weights.shape[1]))
+            weights[self.columns] = self.weights
+            return scaled @ weights + self.intercepts
         values = scaled[:, self.columns] if rows is None else scaled[rows[:, None], self.columns]
         return values.clip(self.lower, self.upper) @ self.weights + self.intercepts
 

@@ -17,12 +17,23 @@ def strongest_genes(standardised: np.ndarray, codes: np.ndarray, count: int | No
     class cannot take every place. With two classes this is the F-test's order. Floats in place of
     class indices rank the genes by their correlation with them.
     """
-    varying = np.flatnonzero(standardised.any(axis=0))
+    # The first sample settles nearly every column.
+    varying = standardised[0] != 0
+    varying[~varying] = standardised[:, ~varying].any(axis=0)
+    varying = np.flatnonzero(varying)
     if count is None:
         return varying
     check_count("prefilter", count)
     members = codes[None] if codes.dtype.kind == "f" else np.eye(codes.max() + 1)[:, codes]
-    strength = np.abs(members @ standardised)[:, varying]
-    turns = np.argsort(-strength, axis=1, kind="stable")[:, :count].T.ravel()
-    firsts = np.sort(np.unique(turns, return_index=True)[1])
-    return varying[turns[firsts[:count]]]
+    return varying[in_turns(np.abs(members @ standardised)[:, varying], count)]
+
+
+def in_turns(strengths: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` columns. Each row in turn takes its strongest, or the first of equals."""
+    ranks = []
+    for row in strengths:
+        least = np.partition(row, -count)[-count] if count < len(row) else -np.inf
+        best = np.flatnonzero(row >= least)
+        ranks.append(best[np.argsort(-row[best], kind="stable")[:count]])
+    turns = np.ravel(ranks, order="F")
+    return turns[np.sort(np.unique(turns, return_index=True)[1])[:count]]

@@ -142,7 +142,7 @@ def _predict_fold(
     test: np.ndarray,
 ) -> Answers:
     seen, unseen = values.take(train, axis=0), values.take(test, axis=0)
-    front = clone(model).fit_front(seen, *design.for_fit(train))
+    front, baselines = clone(model).fit_front_and_baselines(seen, *design.for_fit(train))
     panel = front[max(front)]
     answer = design.outcome.predict_fold(PANEL, panel, seen, unseen)
     answers = {PANEL: replace(answer, picked=genes[panel.get_support(indices=True)].tolist())}
@@ -150,6 +150,6 @@ def _predict_fold(
         str(size): front[max((found for found in front if found <= size), default=min(front))]
         for size in sizes
     }
-    for name, other in (others | panel.fit_baselines(seen, *design.for_fit(train))).items():
+    for name, other in (others | baselines).items():
         answers[name] = design.outcome.predict_headline(name, other, unseen)
     return answers

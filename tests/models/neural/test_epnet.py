@@ -10,6 +10,7 @@ from evoray.errors import InputError
 from evoray.models import MRMR, EPNetClassifier
 from evoray.models.neural.perceptrons import Perceptrons
 from evoray.models.neural.small_budgets import RefillEP
+from evoray.models.neural.tanh import tanh
 from tests.models.neural.samples import genes
 
 QUICK = {"max_hidden": 3, "restarts": 1, "n_networks": 2, "folds": 2, "cluster": "inline"}
@@ -30,6 +31,11 @@ def test_the_batch_equals_scikit_learn_networks_each_on_its_own_fold():
     networks.train(X, targets, seen / 20, epochs=50, rates=0.3, momentum=0.9)
     for twin, rows, outputs in zip(twins, seen, networks.predict(X), strict=True):
         assert pytest.approx(twin.fit(X[rows], targets[rows]).predict(X), abs=1e-4) == outputs.T
+
+
+def test_the_compiled_tanh_is_numpys():
+    x = np.append(np.linspace(-12, 12, 999), [np.inf, np.nan]).astype(np.float32)
+    np.testing.assert_allclose([tanh(each) for each in x], np.tanh(x), atol=4e-7)
 
 
 def test_each_network_stops_at_the_target_error():
