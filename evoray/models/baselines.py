@@ -115,7 +115,8 @@ class Baseline(NamedTuple):
 
     def fit(self, values: np.ndarray, codes: np.ndarray, size: int, seed: int) -> tuple[Any, Any]:
         columns = self.pick(values, codes, count := self.genes(size))
-        picked = values if count is None and len(columns) == values.shape[1] else values[:, columns]
+        is_whole = count is None and len(columns) == values.shape[1]
+        picked = values if is_whole else values.take(columns, axis=1)
         return columns, self.train(picked, codes, seed)
 
 

@@ -35,8 +35,9 @@ def check_features(estimator: Any, X: Any, *, fitting: bool, gaps: bool = True) 
     with as_input_errors():
         if isinstance(X, pd.DataFrame) and set(X.dtypes) == {np.dtype(float)}:
             # scikit-learn looks at a frame column by column, which is slow with 50,000 genes.
+            named = X.set_axis(X.columns.astype(object), axis=1)  # So is a loop over Arrow's text.
             sklearn.utils.validation.validate_data(
-                estimator, X, reset=fitting, skip_check_array=True
+                estimator, named, reset=fitting, skip_check_array=True
             )
             return sklearn.utils.check_array(
                 X.to_numpy(), input_name="X", estimator=estimator, **checks

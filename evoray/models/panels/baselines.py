@@ -96,7 +96,7 @@ def _centred(
 
 def _allowed(training: Training) -> tuple[np.ndarray, np.ndarray]:
     allowed, values = np.flatnonzero(training.rules.allowed), training.scaled
-    return allowed, values if len(allowed) == values.shape[1] else values[:, allowed]
+    return allowed, values if len(allowed) == values.shape[1] else values.take(allowed, axis=1)
 
 
 def _unclipped(columns: np.ndarray, weights: np.ndarray, intercepts: np.ndarray) -> LinearScore:

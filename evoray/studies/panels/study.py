@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils import _safe_indexing
 
 from evoray.cluster import limit_threads
 from evoray.cluster.placement import check_cluster
@@ -141,7 +142,7 @@ def _predict_fold(
     train: np.ndarray,
     test: np.ndarray,
 ) -> Answers:
-    seen, unseen = values.take(train, axis=0), values.take(test, axis=0)
+    seen, unseen = _safe_indexing(values, train), _safe_indexing(values, test)
     front, baselines = clone(model).fit_front_and_baselines(seen, *design.for_fit(train))
     panel = front[max(front)]
     answer = design.outcome.predict_fold(PANEL, panel, seen, unseen)

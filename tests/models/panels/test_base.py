@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import evoray as er
 from evoray.errors import InputError
@@ -48,6 +49,10 @@ def test_clinical_variables_take_no_place_and_genes_must_add_to_them(panel, tmp_
     assert others["clinical alone"].genes_ == [] and others["genes alone"].genes_ == ["g0"]
     assert model.score(X, y) > others["clinical alone"].score(X[["age", "stage"]], y)
     assert model.score(X, y) > others["genes alone"].score(X[["g0"]], y)
+    front, at_once = clone(model).fit_front_and_baselines(X, y)
+    np.testing.assert_array_equal(scores(front[1], X), scores(model, X))
+    for name, other in others.items():
+        np.testing.assert_array_equal(scores(at_once[name], X), scores(other, X))
 
 
 def test_an_array_names_its_clinical_columns_by_position():
