@@ -20,8 +20,5 @@ class Outcome:
     value: Any
     _: KW_ONLY
     constraints: Any = None
-    """At most 0 where the point is feasible."""
     equalities: Any = None
-    """0, within the search's tolerance, where the point is feasible."""
     metrics: Any = None
-    """Kept in the history, and not searched on."""

@@ -209,12 +209,9 @@ class Task:
         self.rng = rng
         self.start = np.empty((0, self.dim)) if start is None else np.atleast_2d(start)
         self.prior = prior
-        """If there are earlier results, `start` holds the best of them, which are free."""
         self.noisy = state.noisy
         self.by_hand = state.by_hand
-        """Whether each point is an experiment: costly, and no more exact than its instruments."""
         self.tolerance = state.tolerance
-        """How far from 0 an equality may be."""
         self.population = state.population
         self.head_start = min(prior.total, 2 * max(state.budget - state.used, 0)) if prior else 0
         self._state = state

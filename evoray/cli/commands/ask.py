@@ -29,10 +29,10 @@ def command(
         int | None, option("How many points the search has in all. Default: 1000.")
     ] = None,
     searcher: Annotated[str | None, option("A name, or file.py:Class. Default: auto.")] = None,
-    setting: Annotated[list[str] | None, option("A setting of the searcher.")] = None,
+    setting: Annotated[list[str] | None, option("A setting of the searcher.", "NAME=VALUE")] = None,
     maximize: Annotated[bool, switch("--maximize", "Look for the highest value.")] = False,
     objectives: Annotated[
-        list[str] | None, option("The names of the values, as in cost=min,yield=max.")
+        list[str] | None, option("The names of the values, as in cost=min,yield=max.", "NAMES")
     ] = None,
     noisy: Annotated[
         bool, switch("--noisy", "Confirm the best point by measuring it again.")

@@ -47,7 +47,7 @@ def command(
     ] = None,
     searcher: Annotated[str, option("A name, or file.py:Class for your own.")] = "auto",
     setting: Annotated[
-        list[str] | None, option("A setting of the searcher, such as population=100.")
+        list[str] | None, option("A setting of the searcher, such as population=100.", "NAME=VALUE")
     ] = None,
     budget: Annotated[int, option("How many points to evaluate.")] = 1000,
     maximize: Annotated[bool, switch("--maximize", "Look for the highest value.")] = False,
@@ -58,14 +58,16 @@ def command(
         bool, switch("--noisy", "Confirm the best point by measuring it again.")
     ] = False,
     constraint: Annotated[
-        list[str] | None, option("module:function, whose values are <= 0 where feasible.")
+        list[str] | None,
+        option("module:function, whose values are <= 0 where feasible.", "FUNCTION"),
     ] = None,
     tolerance: Annotated[float, option("How far from 0 an equality may be.")] = 1e-4,
     allowed: Annotated[
         str | None, option("module:function, a cheap test; points that fail it cost nothing.")
     ] = None,
     objectives: Annotated[
-        list[str] | None, option("The names of the function's values, as in cost=min,yield=max.")
+        list[str] | None,
+        option("The names of the function's values, as in cost=min,yield=max.", "NAMES"),
     ] = None,
     start: Annotated[str | None, option("A point, or a list of points, as JSON.")] = None,
     prior: Prior = None,
@@ -82,10 +84,11 @@ def command(
     ] = None,
     populations: Annotated[int, option("How many independent populations share the budget.")] = 1,
     resource: Annotated[
-        list[str] | None, option("What one evaluation needs, such as CPU=2 or GPU=0.5.")
+        list[str] | None,
+        option("What one evaluation needs, such as CPU=2 or GPU=0.5.", "NAME=AMOUNT"),
     ] = None,
     keep: Annotated[
-        list[str] | None, option("Files to keep from each workdir, such as '*.log'.")
+        list[str] | None, option("Files to keep from each workdir, such as '*.log'.", "PATTERN")
     ] = None,
     accept_edits: AcceptEdits = False,
     accept_data: AcceptData = False,

@@ -13,7 +13,9 @@ from evoray.cli.output import print_json
 
 def command(
     context: typer.Context,
-    arguments: Annotated[list[str], typer.Argument(metavar="-- COMMAND ...")],
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="-- COMMAND ...", help="The evoray command to run.")
+    ],
     nodes: Annotated[int, option("How many machines.")] = 1,
     cpus: Annotated[int, option("CPUs per node.")] = 8,
     gpus: Annotated[int, option("GPUs per node.")] = 0,
@@ -26,9 +28,9 @@ def command(
         int, option("How often the job may restart, as after its time limit.")
     ] = 10,
     sbatch: Annotated[
-        list[str] | None, option("A further option, as in --sbatch=--qos=long.")
+        list[str] | None, option("A further option, as in --sbatch=--qos=long.", "OPTION")
     ] = None,
-    prepare: Annotated[list[str] | None, option("A shell line to run first.")] = None,
+    prepare: Annotated[list[str] | None, option("A shell line to run first.", "LINE")] = None,
     script: Annotated[Path | None, option("The file to write. Default: NAME.sbatch.")] = None,
     as_json: Json = False,
 ) -> None:

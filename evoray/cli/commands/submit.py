@@ -20,10 +20,12 @@ from evoray.progress import log
 def command(
     context: typer.Context,
     address: Address,
-    arguments: Annotated[list[str], typer.Argument(metavar="-- COMMAND ...")],
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="-- COMMAND ...", help="The evoray command to run.")
+    ],
     wait: Annotated[bool, switch("--wait", "Follow the log, then fetch the run.")] = False,
     pip: Annotated[
-        list[str] | None, option("A package, wheel or project folder to install.")
+        list[str] | None, option("A package, wheel or project folder to install.", "PACKAGE")
     ] = None,
     requirements: Annotated[
         str | None,
@@ -32,11 +34,12 @@ def command(
         ),
     ] = None,
     include: Annotated[
-        list[str] | None, option("A further file, folder or pattern to upload.")
+        list[str] | None, option("A further file, folder or pattern to upload.", "PATH")
     ] = None,
-    exclude: Annotated[list[str] | None, option("A pattern not to upload.")] = None,
+    exclude: Annotated[list[str] | None, option("A pattern not to upload.", "PATTERN")] = None,
     env: Annotated[
-        list[str] | None, option("NAME=VALUE for the job, or NAME for its value here.")
+        list[str] | None,
+        option("NAME=VALUE for the job, or NAME for its value here.", "NAME[=VALUE]"),
     ] = None,
     name: Annotated[str | None, option("The job's id. Default: a new one.")] = None,
     as_json: Json = False,

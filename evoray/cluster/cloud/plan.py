@@ -30,14 +30,10 @@ class ClusterPlan:
 
     name: str = "evoray"
     region: str | None = None
-    """An AWS region, a GCP zone or an Azure location."""
     project: str | None = None
-    """The GCP project or the Azure subscription."""
     max_workers: int = 10
     cpus: int = 16
-    """CPUs of each worker."""
     gpu_workers: int = 0
-    """The most workers with one GPU each, besides the others."""
     spot: bool = True
 
     def __post_init__(self) -> None:

@@ -45,7 +45,6 @@ class Problem:
     constraints: Any = None
     judge: Callable[[Any], float] | None = None
     judged_by: str = "judge"
-    """What the judge's score is called in tables."""
     objectives: Mapping[str, str] | Sequence[str] | None = None
     reference: Any = None
     noisy: bool = False

@@ -23,11 +23,7 @@ TEST_COLUMNS = ["first", "second", "wins", "ties", "losses", "p", "p_holm", "eff
 
 @dataclass(repr=False, eq=False)
 class Comparison(RunResult):
-    """What `compare` returns. Each table is a DataFrame.
-
-    Attributes:
-        bias: With `check_bias=True`, the table of `origin_bias`.
-    """
+    """What `compare` returns. Each table is a DataFrame."""
 
     kind, file = "compare", "comparison.json"
 

@@ -17,8 +17,6 @@ class Discovery(RunResult):
     Attributes:
         names: The samples or nodes.
         clusters: The cluster of each. Clusters are numbered from 0, the largest.
-        scores: The agreement with the labels or the known complexes, if there are any.
-        chance: The scores that shuffled labels get.
     """
 
     kind, file = "discover", "discovery.json"
@@ -34,7 +32,7 @@ class Discovery(RunResult):
     inflation: float
     rounds: int
     scores: dict[str, float]
-    """purity and nmi if there are labels; complexes_found and clusters_matched with complexes."""
+    """With labels, `purity` and `nmi`; with complexes, `complexes_found` and `clusters_matched`."""
     chance: dict[str, float]
     """Purity and NMI of the same clusters with shuffled labels; both rise with more clusters."""
 

@@ -29,15 +29,9 @@ class PanelStudy(RunResult):
     """What `study_panel` returns: a panel fitted to all samples, and cross-validated scores.
 
     Attributes:
-        model: The fitted panel.
-        gene_table: A row for each of its genes.
         evaluation: The cross-validation, in which the panel was selected anew in each fold.
-        comparison: The scores of the panel and of baseline models on the same folds.
-        sizes: The score against the number of genes.
-        gains: With clinical variables, what the full model gains over each part alone.
         permutation: The permutation test, if one was run.
         methods: A paragraph for a paper's methods section.
-        notes: Cautions about the data and the scores.
     """
 
     kind, file = "select", "panel.json"
@@ -48,17 +42,17 @@ class PanelStudy(RunResult):
     methods: str
     evaluation: Evaluation
     gene_table: pd.DataFrame
-    """gene, name, frequency (the share of folds that picked it too) and its weights."""
+    """Each gene's name, its weights and its `frequency`, the share of folds that picked it too."""
     comparison: pd.DataFrame
-    """model, genes, the headline metric, low, high: the panel, the baselines, then chance."""
+    """The headline score, with `low` and `high`, of the panel, the baselines and chance."""
     sizes: pd.DataFrame
-    """size, the headline metric, low, high, for the first genes of each fold's panel."""
+    """The headline score, with `low` and `high`, of the first `size` genes of each fold's panel."""
     heat_map: pd.DataFrame
     """The panel's standardised values, with samples in the order of their outcomes."""
     clinical_table: pd.DataFrame | None = None
     """The clinical variables' terms, with the mean and sd that standardise them, and weights."""
     gains: pd.DataFrame | None = None
-    """over, gain, low, high, p_value: paired tests against clinical alone and genes alone."""
+    """Paired tests of the `gain` over the clinical variables alone, and over the genes alone."""
     permutation: PermutationTest | None = None
     notes: list[str] = field(default_factory=list)
     """What was left out or renamed in reading, and which samples were kept together."""

@@ -14,7 +14,6 @@ class Classification(RunResult):
     """What `classify` returns.
 
     Attributes:
-        evaluations: Each model's `Evaluation`, by name.
         notes: Cautions about the data and the scores.
     """
 
@@ -22,9 +21,9 @@ class Classification(RunResult):
 
     source: str
     test_source: str | None
-    """None for cross-validation."""
+    """The test set's file, or None for cross-validation."""
     evaluations: dict[str, ClassEvaluation]
-    """By falling balanced accuracy. A test set counts as one repeat of one fold."""
+    """Each model's evaluation by its name, from the highest balanced accuracy down."""
     notes: list[str]
 
     @property

@@ -29,7 +29,7 @@ class Evaluation(RunResult):
 
     kind, also_in, file = "evaluate", ("select",), "evaluation.json"
     metric: ClassVar[str]
-    """The headline among `scores`; higher is better."""
+    """The name of the headline score among `scores`; higher is better."""
     metric_name: ClassVar[str]
     by_sample: ClassVar[dict[str, int]] = {"truth": 0, "groups": 0, "fold_of": 1, "predicted": 1}
     """The fields that run over the samples, and along which axis."""
@@ -45,9 +45,9 @@ class Evaluation(RunResult):
     fold_of: np.ndarray
     """(repeats, samples): the fold in which each sample was held out."""
     cohorts: list[str] | None = None
-    """If one cohort at a time was left out, each fold's."""
+    """The cohort of each fold, if one cohort at a time was left out."""
     predicted: np.ndarray
-    """(repeats, samples)."""
+    """(repeats, samples): each sample's held-out prediction."""
     picked: list[list[str]] | None
     """The genes picked in each fold, if the model selects genes."""
 
