@@ -1,6 +1,7 @@
 from .comparison.plots import plot_anytime as plot_anytime
 from .comparison.plots import plot_critical_difference as plot_critical_difference
 from .comparison.plots import plot_ecdf as plot_ecdf
+from .dashboard.server import Dashboard as Dashboard
 from .discovery.plots import plot_cluster_sizes as plot_cluster_sizes
 from .discovery.plots import plot_clusters as plot_clusters
 from .outcomes.class_plots import plot_calibration as plot_calibration

@@ -78,6 +78,13 @@ class Files:
             if entry["name"] != f"{path}/" and not entry["name"].endswith(PARTIAL_SUFFIX)
         }
 
+    def tree(self, folder: str) -> dict[str, int]:
+        """The files at any depth of `folder`, by their path in it, with the bytes of each."""
+        top = f"{self.path(folder)}/"
+        with self._reading():
+            found = self._fs.find(top, detail=True)
+        return {name.removeprefix(top): entry["size"] for name, entry in sorted(found.items())}
+
     def open(self, name: str) -> IO[bytes]:
         if self.local:
             return Path(self.path(name)).open("rb", buffering=2**20)

@@ -1,0 +1,1 @@
+"""Sorting and filtering a history of any length, one column at a time."""
