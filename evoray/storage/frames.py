@@ -11,6 +11,8 @@ FRAME = struct.Struct("<III")
 """The lengths of a record's header and body, and the CRC-32 of both."""
 NEUTRAL = 0x6DD90A9D
 """The four bytes whose CRC-32 is 0. After any bytes, their CRC xor these sets it back to 0."""
+FEW = 50
+HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
 def framed(header: bytes, body: bytes) -> bytes:
@@ -48,12 +50,13 @@ class Records(NamedTuple):
         """The headers, each once, and each record's position among them."""
         sizes, found = self.bodies - self.headers, dict[bytes, int]()
         codes = np.empty(len(sizes), np.intp)
-        for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        for size in np.unique(sizes).tolist():
             alike = np.flatnonzero(sizes == size)
-            texts = at_every_byte(self.data, f"S{size}")[self.headers[alike]]
-            is_new = np.append(True, texts[1:] != texts[:-1])
-            known = [found.setdefault(text, len(found)) for text in texts[is_new].tolist()]
-            codes[alike] = np.array(known)[is_new.cumsum() - 1]
+            texts = at_every_byte(self.data, f"V{size}")[self.headers[alike]]
+            twins = _twins(texts)
+            own = np.flatnonzero(twins == np.arange(len(twins)))
+            codes[alike[own]] = [found.setdefault(text, len(found)) for text in texts[own].tolist()]
+            codes[alike] = codes[alike[twins]]
         return list(found), codes
 
     def rows(self, row_type: np.dtype) -> tuple[np.ndarray, np.ndarray]:
@@ -63,6 +66,21 @@ class Records(NamedTuple):
         firsts = (self.bodies - width * (counts.cumsum() - counts)).repeat(counts)
         rows = at_every_byte(self.data, f"V{width}")[firsts + width * np.arange(len(firsts))]
         return rows.view(row_type), counts
+
+
+def _twins(texts: np.ndarray) -> np.ndarray:
+    """For each of these texts of one length, the position of an equal one, or else its own."""
+    positions, size = np.arange(len(texts)), texts.itemsize
+    if len(texts) < FEW or size < 8:
+        return positions
+    words = np.ndarray((len(texts), size // 8), "<u8", texts, strides=(size, 8))
+    tails = np.ndarray(len(texts), "<u8", texts, size - 8, size)
+    hashes = np.einsum("ij,j->i", words, HASH_BASE ** np.arange(1, size // 8 + 1, dtype="u8"))
+    groups = np.unique(hashes + tails, return_inverse=True)[1]
+    leaders = np.empty(len(texts), np.intp)
+    leaders[groups] = positions
+    twins = leaders[groups]
+    return twins if texts[twins].tobytes() == texts.tobytes() else positions
 
 
 def at_every_byte(data: np.ndarray, kind: str) -> np.ndarray:

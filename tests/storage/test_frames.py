@@ -29,6 +29,13 @@ def test_a_changed_byte_costs_its_record_and_no_other(records, data):
     assert len(texts) == len(set(texts))
 
 
+@given(st.lists(st.text("ab", min_size=14, max_size=14), min_size=1, max_size=5))
+def test_many_headers_of_one_length_are_told_apart(names):
+    headers = [b'{"worker": "%b"}' % name.encode() for name in names] * 50
+    texts, codes = found_in(b"".join(framed(header, b"") for header in headers)).distinct_headers()
+    assert [texts[code] for code in codes] == headers and len(texts) == len(set(names))
+
+
 def test_a_record_inside_a_body_is_not_one_of_the_journal():
     records = [(b"{}", framed(b"{}", b"inner")), (b"{}", framed(b"{}", b"inner") * 2 + b"x")] * 2
     assert list(found_in(b"".join(framed(*record) for record in records)).pairs()) == records
