@@ -82,7 +82,10 @@ def command(
 
 def check_usage(root: Any, arguments: list[str]) -> None:
     """Find a mistyped command, option or placeholder here, not after an upload and a wait."""
-    name, command, rest = root.command.resolve_command(root, arguments)
+    from evoray.cli.main import build_app
+
+    program: Any = typer.main.get_command(build_app(*arguments[:1]))
+    name, command, rest = program.resolve_command(root, arguments)
     given, _, _ = command.make_parser(command.context_class(command, root, name)).parse_args(rest)
     if given.get("program") and os.path.isfile(given.get("space") or ""):  # noqa: PTH113
         from evoray.search.command.program import Program
