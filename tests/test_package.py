@@ -55,7 +55,7 @@ def test_every_command_has_help_with_an_example(cli, name):
 @pytest.mark.parametrize(
     ("arguments", "spared"),
     [
-        ("search model:loss --space space.json --budget 1000", {"pandas", "scipy"}),
+        ("search model:loss --space space.json --budget 1000", {"pandas", "scipy.linalg"}),
         ("inspect training.csv", {"scipy.sparse", "scipy.special"}),
         ("predict {run} cohort.csv", {"scipy.sparse"}),
         ("discover edges.tsv", {"scipy.linalg", "scipy.special"}),

@@ -1,14 +1,19 @@
 """Bayesian optimization: batches by expected improvement under a Gaussian process."""
 
-import numpy as np
-from scipy.special import ndtr, ndtri
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from evoray.searchers.auto.gaussian_process import GaussianProcess
+import numpy as np
+import scipy
+
 from evoray.searchers.auto.numbers.opening import with_guides, with_prior
 from evoray.searchers.parts.operators import in_cells
 from evoray.searchers.parts.team import Team
 from evoray.searchers.parts.unordered import Unordered
 from evoray.searchers.protocol import State, Task
+
+if TYPE_CHECKING:
+    from evoray.searchers.auto.gaussian_process import GaussianProcess
 
 CURVE_CROWD, PATIENCE = 12, 12
 SOFTNESS = 0.3
@@ -23,7 +28,6 @@ class Bayesian(State):
     def __init__(self, task: Task, batch: int, team: Team) -> None:
         self.task, self.batch, self._team = task, batch, team
         self.points, self.losses = np.empty((0, task.dim)), np.empty(0)
-        self._model = GaussianProcess(task.space.unordered)
         self._unordered = Unordered(task)
         self._tuned_at = self._asked = self._awaited = 0
         self._daring, self._first_losses = 1.0, list[float]()
@@ -33,6 +37,13 @@ class Bayesian(State):
         if task.prior:
             self._design, known = with_prior(task, self._design)
             self.observe(*known)
+
+    @cached_property
+    def _model(self) -> "GaussianProcess":
+        # SciPy is slow to import, and the first points need none of it.
+        from evoray.searchers.auto.gaussian_process import GaussianProcess
+
+        return GaussianProcess(self.task.space.unordered)
 
     @property
     def size(self) -> int:  # type: ignore[override]
@@ -48,10 +59,16 @@ class Bayesian(State):
         return len(np.unique(better)) < len(better)
 
     def ask(self, count: int) -> np.ndarray:
-        points, self._design = self._design[:count], self._design[count:]
+        points = self._from_design(count)
         points = points if len(points) else self._propose(count)
         self._running.update(enumerate(points, self._asked))
         self._asked += len(points)
+        return points
+
+    def _from_design(self, count: int) -> np.ndarray:
+        points, self._design = self._design[:count], self._design[count:]
+        if not len(self._design):
+            _ = self._model  # Ahead of its first fit, so that the loop can limit its BLAS.
         return points
 
     def tell(self, ids: np.ndarray, losses: np.ndarray) -> None:
@@ -60,7 +77,8 @@ class Bayesian(State):
 
     def take_over(self, results: list[tuple[np.ndarray, np.ndarray]], asked: int) -> None:
         """Other methods have opened with so many points, which stand in for the design's first."""
-        self._design, self._awaited = self._design[asked:], asked
+        self._from_design(asked)
+        self._awaited = asked
         for points, losses in results:
             self.overhear(points, losses)
 
@@ -193,7 +211,7 @@ def _warp(losses: np.ndarray) -> np.ndarray:
     """Normal scores of the ranks: failures and huge losses cannot flatten the rest."""
     ordered = np.sort(losses)
     ranks = ordered.searchsorted(losses, "left") + ordered.searchsorted(losses, "right")
-    return ndtri(ranks / (2 * len(losses)))
+    return scipy.special.ndtri(ranks / (2 * len(losses)))
 
 
 def _soft_warp(losses: np.ndarray, typical: float) -> np.ndarray:
@@ -207,4 +225,4 @@ def _soft_warp(losses: np.ndarray, typical: float) -> np.ndarray:
 def _expected_gain(best: float, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
     deviations = np.sqrt(np.maximum(variances, 1e-12))
     z = (best - means) / deviations
-    return deviations * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+    return deviations * (z * scipy.special.ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))

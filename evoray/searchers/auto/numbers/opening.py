@@ -1,7 +1,7 @@
 """What the model and the descents of `auto` take from earlier results."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from evoray.searchers.parts.operators import in_cells
 from evoray.searchers.protocol import Task
@@ -38,7 +38,9 @@ def with_guides(
 
 def _telling(points: np.ndarray, apart: float) -> np.ndarray:
     """Of points in rank, the best and a sample of the others."""
-    rows = np.flatnonzero(~np.tril(cdist(points, points, "chebyshev") < apart, -1).any(axis=1))
+    rows = np.flatnonzero(
+        ~np.tril(scipy.spatial.distance.cdist(points, points, "chebyshev") < apart, -1).any(axis=1)
+    )
     return np.r_[rows[:MOST_BEST], rows[MOST_BEST :: 1 + len(rows) // MOST_OTHERS]]
 
 
@@ -50,7 +52,7 @@ def earlier_gradients(task: Task, columns: np.ndarray) -> list[tuple[np.ndarray,
     cells = np.delete(in_cells(points, task.space.levels), columns, axis=1)
     usable = np.isfinite(losses) & (cells == cells[0]).all(axis=1)
     points, losses = points[usable][:, columns], losses[usable]
-    distances, is_left = cdist(points, points), np.ones(len(points), bool)
+    distances, is_left = scipy.spatial.distance.cdist(points, points), np.ones(len(points), bool)
     found = []
     for row, apart in enumerate(distances):
         near = np.flatnonzero(is_left & (apart > 0) & (apart < DIFFERENCE))

@@ -1,11 +1,11 @@
 """`auto` for one objective: a model opens, then descents, two populations and nudges race."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoray.searchers.auto import discrete
+from evoray.searchers.auto.numbers.bayesian import Bayesian
 from evoray.searchers.auto.numbers.descents import Descents, may_descend
 from evoray.searchers.auto.numbers.nudges import nudges
 from evoray.searchers.auto.numbers.race import Race, Runner
@@ -16,9 +16,6 @@ from evoray.searchers.parts.team import Lane, Plan, Turn, look_at
 from evoray.searchers.parts.unordered import MAX_CHOICES
 from evoray.searchers.parts.warm import has_narrowed, spread
 from evoray.searchers.protocol import Task
-
-if TYPE_CHECKING:
-    from evoray.searchers.auto.numbers.bayesian import Bayesian
 
 MODEL_BATCH = 4
 MOST_UNORDERED = 12
@@ -90,8 +87,6 @@ class Portfolio(Race):
         while not (self._modelled or task.space.unordered.all()):
             yield None
         if self._modelled:
-            from evoray.searchers.auto.numbers.bayesian import Bayesian  # SciPy is slow to import
-
             self._model = Bayesian(task, max(self._batch, MODEL_BATCH), self)
             self._model.take_over(self._early_results, task.used)
             yield Turn(self._model, self._modelled)
