@@ -7,8 +7,6 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from evoray.cluster import cleanup
-from evoray.cluster.temporary import using_temporary_files
 from evoray.errors import ClusterError
 from evoray.progress import STDERR, redirected
 
@@ -45,7 +43,8 @@ def start_embedded() -> None:
     from unittest import mock
 
     # Imported first, so that a later `ray.init` by the user runs under their own settings.
-    from evoray.cluster import ray_internals
+    from evoray.cluster import cleanup, ray_internals
+    from evoray.cluster.temporary import using_temporary_files
 
     environment_at_start.clear()
     environment_at_start.update(os.environ)

@@ -85,7 +85,6 @@ class Dispatcher:
         channels = self._channels
         if not (channels and (channels.busy or channels.expected)):
             return self._ask_ray(timeout)
-        connected = len(channels.busy)
         finished = [
             self._backlog.settle(self._tasks.pop(handle).chunk, *answer)
             for handle, answer in channels.receive(min(timeout, LISTEN_SECONDS))
@@ -93,9 +92,9 @@ class Dispatcher:
         if finished and self._backlog.count:
             self._feed(in_hand)
         self.capacity.note_demand(len(self._tasks) + len(finished))
-        is_lively = finished or len(channels.busy) > connected
-        is_all = len(self._tasks) == len(channels.busy) + len(channels.expected)
-        return finished if is_lively and is_all else finished + self._ask_ray(0)
+        if finished and len(self._tasks) == len(channels.busy):
+            return finished
+        return finished + self._ask_ray(0)
 
     def _ask_ray(self, timeout: float) -> list[Done]:
         # A wait costs in proportion to its list, and Ray runs tasks roughly in order.

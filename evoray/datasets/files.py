@@ -6,8 +6,6 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from xopen import xopen
-
 from evoray.datasets.limits import check_bytes
 from evoray.errors import InputError
 
@@ -52,6 +50,8 @@ def read_bytes(path: str | Path) -> bytes:
             raw = _read_within_limits(name, file)
     try:
         if raw.startswith(COMPRESSED):
+            from xopen import xopen
+
             with xopen(packed := io.BytesIO(raw), "rb", threads=0) as unpacked:
                 return _read_within_limits(name, unpacked, packed)
         return _unzip(name, raw) if raw.startswith(ZIP) else raw

@@ -89,7 +89,7 @@ def _positions(wanted: pd.Index, present: pd.Index) -> np.ndarray:
     if not present.is_unique:
         raise InputError(f"several columns are named {listed(present[present.duplicated()])}")
     position = present.get_indexer(wanted)
-    absent, spare = np.flatnonzero(position < 0), np.flatnonzero(~present.isin(wanted))
+    absent, spare = np.flatnonzero(position < 0), np.setdiff1d(np.arange(len(present)), position)
     if len(absent) and len(spare):
         keys, offered = loosened(wanted[absent]), loosened(present[spare])
         single = ~offered.duplicated(keep=False)

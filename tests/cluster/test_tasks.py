@@ -13,7 +13,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import evoray as er
-from evoray.cluster import capacity, map_tasks
+from evoray.cluster import capacity, map_tasks, tasks
 from evoray.errors import ClusterError
 from tests.search.objectives import BOX, MIXED, Counted, mixed_loss, sphere
 
@@ -363,3 +363,14 @@ def test_quick_batches_share_tasks_which_make_way_for_others_and_may_die(tmp_pat
     assert (tmp_path / "died").exists()
     assert np.array_equal(result.values, er.minimize(sphere, BOX, "pso", 3000, 0).values)
     assert result.history["metric_task"].nunique() < 3000 / 20 / 2
+
+
+def test_workers_that_cannot_reach_the_drivers_socket_answer_through_ray(monkeypatch):
+    class Elsewhere(tasks.Channels):
+        def __init__(self):
+            super().__init__()
+            self.address += "-on-another-machine"
+
+    monkeypatch.setattr(tasks, "Channels", Elsewhere)
+    search = partial(er.minimize, sphere, BOX, "pso", 200, 0)
+    assert search(cluster="local").history.equals(search().history)

@@ -34,8 +34,9 @@ def command(
     from evoray.datasets.formats.edges import read_complexes
 
     known = None if complexes is None else read_complexes(complexes)
+    dataset = data.read(keep_unlabelled=True)
     result = er.studies.discover(
-        data.read(keep_unlabelled=True),
+        dataset,
         inflation,
         neighbors,
         complexes=known,
@@ -57,9 +58,10 @@ def _paragraphs(result: "er.studies.Discovery") -> list[str]:
         chance = f" ({result.chance[name]:.3f} by chance)" if name in result.chance else ""
         lines.append(f"{'NMI' if name == 'nmi' else name.replace('_', ' ')} {value:.3f}{chance}")
     table = result.table.head(SHOWN_CLUSTERS).copy()
-    members = result.members.groupby("cluster")
     table["members"] = [
-        ", ".join(members.get_group(number).index[:SHOWN_MEMBERS])
+        ", ".join(
+            result.names[at] for at in (result.clusters == number).nonzero()[0][:SHOWN_MEMBERS]
+        )
         + (", ..." if size > SHOWN_MEMBERS else "")
         for number, size in table["size"].items()
     ]

@@ -54,7 +54,7 @@ def recognises(cells: Cells, request: Request) -> bool:
     # Under a header, an id and whole numbers are a table of counts.
     if (kinds[1:, 1] == WHOLE).all() and (kinds[0, 1] == TEXT or _has_header(cells, rows)):
         return False
-    return bool(cells.text(rows, 0).isin(cells.text(rows, 1)).any())
+    return bool(set(cells.text(rows, 0).tolist()) & set(cells.text(rows, 1).tolist()))
 
 
 def _has_header(cells: Cells, rows: np.ndarray) -> bool:
