@@ -38,9 +38,14 @@ PAGES: dict[Any, Callable[[Any], Page]] = {
 
 
 def write_report(run: Any, out: Location | None = None) -> str:
-    """Write report.html, tables/ and figures/, and return where the page is.
+    """Write report.html, tables/ and figures/.
 
-    `run` is a run's folder, which by default also takes the files, or a result with `out`.
+    Args:
+        run: A run folder of any kind, or a result.
+        out: The folder for the files. The default is the run folder, so a result needs it.
+
+    Returns:
+        The path or URL of report.html.
     """
     if out is None and not isinstance(run, str | os.PathLike):
         raise InputError("name a folder for this result's report: write_report(result, out=...)")

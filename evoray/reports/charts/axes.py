@@ -20,10 +20,11 @@ def bounded_axis(
 ) -> Axis:
     """From `low` to `high`, with some room for the marks that lie on them."""
     low, high = drawable([low, high]).tolist()
+    whole = whole and max(-low, high) < 1e9
     if high - low <= 1e-12 * abs(high):
         reach = 1 if whole else abs(high) / 10 or 1
         low, high = (low / 2, high * 2) if log else (low - reach, high + reach)
-    axis = Axis(label, low, high, log, "whole" if whole and max(-low, high) < 1e9 else "number")
+    axis = Axis(label, low, high, log, "whole" if whole else "number")
     return replace(axis, low=axis.at(-room), high=axis.at(1 + room))
 
 

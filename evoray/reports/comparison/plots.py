@@ -75,7 +75,12 @@ def plot_ecdf(comparison: Comparison) -> Figure:
 
 @styled
 def plot_anytime(comparison: Comparison, problems: Sequence[str] | None = None) -> Figure:
-    """For each problem, the median best so far, in a band from the first to the third quartile."""
+    """For each problem, the median best so far, in a band from the first to the third quartile.
+
+    Args:
+        comparison: The result of `er.compare`.
+        problems: The names of the problems to show. The default is all.
+    """
     entries = {entry.name: entry for entry in comparison.entries}
     names = [problems] if isinstance(problems, str) else list(problems or entries)
     if unknown := [name for name in names if name not in entries]:

@@ -15,7 +15,12 @@ from evoray.studies.discovery.result import Discovery
 
 @styled
 def plot_clusters(discovery: Discovery, by: str = "cluster") -> Figure:
-    """Samples on their first two principal components, coloured by "cluster" or by "label"."""
+    """Samples on their first two principal components.
+
+    Args:
+        discovery: The result of `er.studies.discover`.
+        by: What the colours stand for: "cluster" or "label".
+    """
     members = discovery.members
     if "x" not in members or by not in members:
         raise InputError(f"this clustering has no {by if 'x' in members else 'coordinates'}")

@@ -25,7 +25,8 @@ def plot_convergence(
     """Each evaluation's value, the best so far, and where evaluations failed.
 
     Args:
-        result: a result or a run folder. A list of them, or a dict by name, gives a line for each.
+        result: A search's result, or its run folder. A list of these, or a dict by name, gives one
+            line for each run.
         by: "evaluations", or "clock" for the time since the start, without pauses.
     """
     if isinstance(result, Mapping):
@@ -43,19 +44,34 @@ def plot_convergence(
 
 
 def plot_curves(result: Run) -> Figure:
-    """What evaluations reported on their way, with a dot where one was stopped."""
+    """What evaluations reported on their way, with a dot where one was stopped.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(learning_curves(_digest(result)))
 
 
 def plot_front(result: Run) -> Figure:
-    """The Pareto front: as dots up to three objectives, and as parallel coordinates from three."""
+    """The Pareto front: as dots up to three objectives, and as parallel coordinates from three.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(pareto_front(_digest(result)))
 
 
 def plot_parameters(
     result: Run, names: Sequence[str] | None = None, objective: str | None = None
 ) -> Figure:
-    """Value against each parameter; by default the nine that matter most."""
+    """The value against each parameter, on an axis that follows the space.
+
+    Args:
+        result: A search's result, or its run folder.
+        names: The parameters to show, as `history` names its columns. The default is the nine that
+            matter most.
+        objective: Which of several objectives to show. The default is the first.
+    """
     digest = _digest(result)
     names = names or digest.leading(parameters.MOST_SLICES)
     return to_figure(parameters.slices(digest, names, objective))
@@ -64,39 +80,71 @@ def plot_parameters(
 def plot_parallel(
     result: Run, names: Sequence[str] | None = None, objective: str | None = None
 ) -> Figure:
-    """Parallel coordinates: a line for each evaluation, through its parameters to its value."""
+    """Parallel coordinates: a line for each evaluation, through its parameters to its value.
+
+    Args:
+        result: A search's result, or its run folder.
+        names: The parameters to show, from left to right. The default is the eleven that matter
+            most.
+        objective: Which of several objectives to show. The default is the first.
+    """
     digest = _digest(result)
     names = names or digest.leading(parameters.MOST_UPRIGHTS)
     return to_figure(parameters.parallel_coordinates(digest, names, objective))
 
 
 def plot_importances(result: Run) -> Figure:
-    """The shares of the twenty parameters that matter most."""
+    """The shares of the twenty parameters that matter most.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(parameters.importances(_digest(result)))
 
 
 def plot_items(result: Run, name: str | None = None) -> Figure:
-    """The items that the hundred best subsets hold most often; by default, of each subset."""
+    """The items that the hundred best subsets hold most often.
+
+    Args:
+        result: A search's result, or its run folder.
+        name: The subset parameter. The default is a panel for each of the first four.
+    """
     return to_figure(parameters.items(_digest(result), name))
 
 
 def plot_constraints(result: Run) -> Figure:
-    """The share of feasible evaluations, and each constraint's value, as the search went on."""
+    """The share of feasible evaluations, and each constraint's value, as the search went on.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(measurements.constraints(_digest(result)))
 
 
 def plot_metrics(result: Run) -> Figure:
-    """Each metric's value as the search went on."""
+    """Each metric's value as the search went on.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(measurements.metrics(_digest(result)))
 
 
 def plot_timeline(result: Run) -> Figure:
-    """Which worker ran each evaluation and when, coloured by how it ended."""
+    """Which worker ran each evaluation and when, coloured by how it ended.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(workers.timeline(_digest(result)))
 
 
 def plot_workers(result: Run) -> Figure:
-    """How many workers were evaluating, over time."""
+    """How many workers were evaluating, over time.
+
+    Args:
+        result: A search's result, or its run folder.
+    """
     return to_figure(workers.busy_workers(_digest(result)))
 
 

@@ -19,7 +19,14 @@ def plot_gene_frequencies(
     names: Mapping[str, str] | None = None,
     top: int = 20,
 ) -> Figure:
-    """The genes that most folds picked; those of `panel` stand out."""
+    """The genes that most folds picked; those of `panel` stand out.
+
+    Args:
+        evaluation: The result of `er.evaluate`, for a model that picks genes.
+        panel: The genes to highlight.
+        names: A symbol to show for each gene.
+        top: How many genes to show.
+    """
     shares = evaluation.gene_frequencies.head(top)
     if shares.empty:
         raise InputError("this model picks no genes")

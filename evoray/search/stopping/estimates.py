@@ -22,11 +22,13 @@ def with_estimates(history: History, ids: np.ndarray) -> np.ndarray:
         return signed
     losses = [history.forecasts.get(ids[row], (np.inf,))[0] for row in stopped]
     usual = _usual_gains(history, ids[status == OK]) if np.inf in losses else {}
-    for row, loss in zip(stopped, losses, strict=True):
-        if loss == np.inf and (steps := history.steps.get(ids[row])):
+    [sign] = history.turned(np.ones(1)).tolist()
+    for at, row in enumerate(stopped):
+        if losses[at] == np.inf and (steps := history.steps.get(ids[row])):
             step, value = steps[-1]
-            loss = history.turned(np.array([value + usual.get(step, 0)]))[0]
-        signed[row] = np.fmin(np.maximum(loss, np.nextafter(history.best_loss, np.inf)), np.inf)
+            losses[at] = sign * (value + usual.get(step, 0))
+    worse = np.maximum(losses, np.nextafter(history.best_loss, np.inf))
+    signed[stopped, 0] = np.fmin(worse, np.inf)
     return signed
 
 
