@@ -40,7 +40,7 @@ def by_optuna(study):
 def beside_optuna(count):
     result = search(count)
     ours = best_time(partial(for_a_page, result, OPTUNAS))
-    theirs = best_time(partial(by_optuna, er.integrations.to_optuna(result)), 2)
+    theirs = best_time(partial(by_optuna, er.integrations.to_optuna(result)), 1)
     return {
         "Evaluations": f"{count:,}",
         "evoray": f"{ours:.3f} s",
@@ -55,7 +55,7 @@ def all_plots(count):
         report = best_time(partial(er.reports.write_report, result, folder), 1)
     return {
         "Evaluations": f"{count:,}",
-        "Every plot but the importances, as JSON": f"{best_time(partial(for_a_page, result)):.2f} s",
+        "All but the importances, as JSON": f"{best_time(partial(for_a_page, result)):.2f} s",
         "Size": f"{len(for_a_page(result)) / 1000:,.0f} kB",
         "The whole report": f"{report:.1f} s",
     }
@@ -63,13 +63,13 @@ def all_plots(count):
 
 def main():
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    er.reports.to_html(search(200))  # Loads the libraries.
+    all_plots(200), beside_optuna(200)  # These load the libraries.
     publish(
         "Plots of a search",
-        """`pso` on a sphere in 9 dimensions, from a result in memory. The first table times convergence,
-slices and parallel coordinates as plotly JSON. Optuna draws every trial, and evoray a sample of a
-long search. The whole report includes the importances and each figure as SVG and PDF.""",
-        [beside_optuna(count) for count in (1000, 10_000)],
+        """`pso` on a sphere in 9 dimensions, from a result in memory. The first table times
+convergence, slices and parallel coordinates as plotly JSON. Optuna draws every trial, and evoray a
+sample. The whole report includes the importances, and each figure as SVG and PDF.""",
+        [beside_optuna(count) for count in (500, 5000)],
         [all_plots(count) for count in (1000, 1_000_000)],
     )
 

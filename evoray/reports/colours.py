@@ -5,6 +5,6 @@ INK, MUTED, PALE, FAINT = "#1c2733", "#66727f", "#b4bec9", "#dde2e8"
 COLOURS = [
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#7f5539",
 ]  # fmt: skip
-ACCENT, WARM, AMBER, SKY = COLOURS[0], COLOURS[1], COLOURS[4], COLOURS[5]
+ACCENT, WARM, GREEN, PINK, AMBER, SKY, PURPLE, BROWN = COLOURS
 SHADES = ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8d93b"]
 """From best to worst, after viridis."""

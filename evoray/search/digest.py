@@ -214,9 +214,10 @@ class SearchDigest:
     def workers(self) -> pd.DataFrame:
         """Each worker's evaluations, and the share of the search's time that it spent on them.
 
-        `number` is what `timeline.workers` calls it. A worker that died has no name.
+        `number` is what `timeline.workers` calls it. Workers that died share one row.
         """
-        timeline, names = self.timeline, pd.Index(list(self._history.workers), name="worker")
+        names = pd.Index([name or "(lost)" for name in self._history.workers], name="worker")
+        timeline = self.timeline
         counts = np.bincount(timeline.workers, timeline.ran, len(names)).astype(int)
         seconds = np.bincount(timeline.workers, timeline.durations, len(names))
         busy = np.minimum(seconds / self.seconds, 1)

@@ -93,6 +93,12 @@ def test_parallel_coordinates_follow_each_scale_and_set_unused_parameters_apart(
     assert {"unused", "none"} <= set(panel.marks[-1].texts)
 
 
+def test_close_values_get_distinct_entries_in_the_legend():
+    [panel] = chart("parallel", returning([1 + step * 1e-6 for step in range(5)])).panels
+    names = [each.name for each in panel.marks if each.name]
+    assert names == ["1.000004", "1.000003", "1.000002", "1.000001", "1", "Best"]
+
+
 def test_the_clock_goes_by_finishing_time_and_leaves_a_pause_out():
     result = run_on(returning([1, 3, 2, 0]), [0, 1, 1, 2], [6, 2, 4, 9003], [6, 2, 2, 3])
     drawn = chart("clock", result)

@@ -60,7 +60,8 @@ def to_figure(chart: Chart) -> Figure:
     figure = NotebookFigure((WIDE, height))
     margins = {"left": left / WIDE, "right": 1 - RIGHT / WIDE, "wspace": between / width}
     margins |= {"top": 1 - above / height, "bottom": below / height, "hspace": gap / inner}
-    grid, handles = figure.add_gridspec(rows, columns, **margins), dict[str, Artist]()
+    figure.subplots_adjust(**margins)
+    grid, handles = figure.add_gridspec(rows, columns), dict[str, Artist]()
     for at, panel in enumerate(panels):
         axes = figure.add_subplot(grid[at])
         handles |= _draw_panel(axes, panel, width, labelled=not (shared and at % columns))

@@ -24,7 +24,8 @@ def convergence(digest: SearchDigest, by: str = "evaluations") -> Chart:
     """With several objectives, each has a panel with its own best so far."""
     x, unit = _x_axis([digest], by)
     places, panels = _places(digest, by, unit), []
-    kept = marks.fewer(digest, digest.first, marks.SMALL_PANEL_DOTS if digest.several else 10**4)
+    most = marks.SMALL_PANEL_DOTS if digest.several else len(digest.drawn)
+    kept = marks.fewer(digest, digest.first, most)
     for objective in list(digest.objectives.values())[:MOST_OBJECTIVES]:
         dots = marks.ValueDots(digest, objective)
         drawn = dots.marks(places[digest.drawn], kept, SKY)
@@ -33,9 +34,8 @@ def convergence(digest: SearchDigest, by: str = "evaluations") -> Chart:
         panels.append(Panel(x, dots.axis, drawn))
     caption = marks.sampled(digest, int(kept.sum())) + dots.caption
     caption += "The line is the best so far in each objective alone. " * digest.several
-    caption += "The objective is noisy, so the best single values are partly luck. " * bool(
-        digest.result.noisy
-    )
+    if digest.result.noisy:
+        caption += "The objective is noisy, so the best single values are partly luck. "
     caption += pauses_left_out(digest) if by == "clock" else ""
     return Chart.grid(panels, caption.strip())
 

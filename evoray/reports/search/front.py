@@ -25,7 +25,9 @@ def pareto_front(digest: SearchDigest) -> Chart:
         raise InputError("a Pareto front needs a search with several objectives")
     front, count = digest.front, len(digest.objectives)
     panels = [_dots(digest, front)] if count <= 3 else []
-    caption = "Grey points are beaten by others. " * (count <= 3)
+    caption = "Grey points are beaten by others; those far from the front are left off. " * (
+        count <= 3
+    )
     if count >= 3:
         panels.append(_lines(digest, front))
         caption += "Each line is a point of the front. "

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoray.reports.charts.axes import bounded_axis, value_axis
 from evoray.reports.charts.description import Axis, Dots, Mark
-from evoray.reports.colours import AMBER, INK, PALE, WARM
+from evoray.reports.colours import INK, PALE, PINK, WARM
 from evoray.search.analysis.progress import Progress
 from evoray.search.digest import SearchDigest
 from evoray.search.outcomes import OK, STOPPED
@@ -41,9 +41,9 @@ def objective_axis(digest: SearchDigest, objective: Progress) -> Axis:
 def fewer(digest: SearchDigest, objective: Progress, count: int = SMALL_PANEL_DOTS) -> np.ndarray:
     """A mask on the drawn rows that keeps about `count`, the earliest and best among them."""
     rows = digest.drawn
-    best = rows[np.argsort(objective.losses[rows], kind="stable")[: 1 + count // 40]]
     if len(rows) <= count:
         return np.ones(len(rows), bool)
+    best = rows[np.argsort(objective.losses[rows], kind="stable")[: 1 + count // 40]]
     return np.isin(rows, np.hstack([rows[: count // 4], best, digest.some(rows, count * 3 // 4)]))
 
 
@@ -69,12 +69,16 @@ def star(x: np.ndarray, y: np.ndarray, ids: np.ndarray) -> Dots:
     return Dots(x, y, INK, "Best", ids=ids, symbol="star", size=14)
 
 
+def star_caption(digest: SearchDigest) -> str:
+    return "The star is the best evaluation. " * bool(digest.feasible.any())
+
+
 def kinds(digest: SearchDigest, rows: np.ndarray) -> list[Group]:
     """The evaluations among `rows` that cannot be the best, by the reason."""
     statuses = digest.statuses[rows]
     return [
         Group("Stopped", PALE, np.flatnonzero(statuses == STOPPED)),
-        Group("Infeasible", AMBER, np.flatnonzero((statuses == OK) & ~digest.feasible[rows])),
+        Group("Infeasible", PINK, np.flatnonzero((statuses == OK) & ~digest.feasible[rows])),
         Group("Failed", WARM, np.flatnonzero((statuses != OK) & (statuses != STOPPED))),
     ]
 

@@ -23,7 +23,7 @@ def constraints(digest: SearchDigest) -> Chart:
     if not digest.constrained:
         raise InputError("this search has no constraints")
     keys = tuple(key for key in digest.keys if not key.startswith(METRIC))
-    rows = _rows(digest)
+    rows, sampled = _rows(digest)
     if keys:
         names, values = labels(keys), digest.measured(rows, keys)
         violated = excesses(keys, values, digest.result.tolerance) > 0
@@ -37,29 +37,30 @@ def constraints(digest: SearchDigest) -> Chart:
         limit = Line(np.array([panel.x.low, panel.x.high]), np.zeros(2), MUTED, width=1)
         panel.marks.insert(0, limit)
         panels.append(panel)
-    caption = "Orange dots violate their constraint. The star is the best evaluation. "
+    caption = "Orange dots violate their constraint. " + marks.star_caption(digest)
     if len(names) >= MOST_PANELS:
         caption += f"Of {len(names):,} constraints, these are violated most often. "
-    return Chart.grid(panels, (caption + marks.sampled(digest, len(rows))).strip())
+    return Chart.grid(panels, (caption + sampled).strip())
 
 
 def metrics(digest: SearchDigest) -> Chart:
     if not (keys := metric_keys(digest)):
         raise InputError("this search has no metrics: its objective returned none in an `Outcome`")
-    rows = _rows(digest)
+    rows, sampled = _rows(digest)
     kinds = {("", ACCENT): np.ones(len(rows), bool)}
     columns = zip(labels(keys), digest.measured(rows, keys[:MOST_PANELS]).T, strict=False)
     panels = [
         _by_evaluation(digest, name, rows, values, kinds, keep=[]) for name, values in columns
     ]
-    caption = "The star is the best evaluation. "
+    caption = marks.star_caption(digest)
     caption += f"These are {len(panels)} of {len(keys):,} metrics. " * (len(keys) > len(panels))
-    return Chart.grid(panels, (caption + marks.sampled(digest, len(rows))).strip())
+    return Chart.grid(panels, (caption + sampled).strip())
 
 
-def _rows(digest: SearchDigest) -> np.ndarray:
+def _rows(digest: SearchDigest) -> tuple[np.ndarray, str]:
+    """Those to draw, and what the caption says of them."""
     rows = digest.drawn[marks.fewer(digest, digest.first)]
-    return rows[digest.statuses[rows] == OK]
+    return rows[digest.statuses[rows] == OK], marks.sampled(digest, len(rows))
 
 
 def _by_evaluation(

@@ -153,7 +153,7 @@ def _workers(digest: SearchDigest) -> Parts:
         return []
     busy = "Busy is the share of the search's time that a worker spent in the objective."
     table = digest.workers.drop(columns="number")
-    return [Table("workers", counted(len(table), "worker"), table, busy, rows=16)]
+    return [Table("workers", "Each worker", table, busy, rows=16)]
 
 
 def _history(digest: SearchDigest) -> Table:

@@ -30,11 +30,14 @@ def shaded(values: np.ndarray, losses: np.ndarray, label: str = "") -> list[Grou
     shades = (
         np.sort(losses[usable]).searchsorted(losses[usable]) * len(SHADES) // (len(usable) or 1)
     )
-    groups = []
-    for shade in np.unique(shades)[::-1]:
-        members = usable[shades == shade]
-        ends = dict.fromkeys(f"{end:.3g}" for end in (values[members].min(), values[members].max()))
-        groups.append(Group(" to ".join(ends), SHADES[shade], members))
+    members = {shade: usable[shades == shade] for shade in np.unique(shades)[::-1]}
+    ends = [(values[each].min(), values[each].max()) for each in members.values()]
+    for digits in range(3, 18):  # As few as tell the groups apart.
+        names = [" to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in pair)) for pair in ends]
+        if len(set(names)) == len(names):
+            break
+    pairs = zip(names, members.items(), strict=True)
+    groups = [Group(name, SHADES[shade], each) for name, (shade, each) in pairs]
     if groups and label:
         groups[0] = groups[0]._replace(name=f"{label}: {groups[0].name}")
     return groups

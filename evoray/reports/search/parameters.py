@@ -55,8 +55,8 @@ def slices(digest: SearchDigest, names: Names = None, objective: str | None = No
         )
         star = marks.star(places[at], values[at], ids[at])
         panels.append(Panel(x, dots.axis, [*dots.marks(places, applies, ACCENT), star]))
-    caption = "The star is the best evaluation. " * len(best) + dots.caption
-    caption += "Amber dots are infeasible. " * digest.constrained
+    caption = marks.star_caption(digest) + dots.caption
+    caption += "Pink dots are infeasible. " * digest.constrained
     return Chart.grid(panels, (caption + _coverage(digest, names, int(kept.sum()))).strip())
 
 

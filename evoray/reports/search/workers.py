@@ -8,7 +8,7 @@ import numpy as np
 from evoray.errors import InputError
 from evoray.reports.charts.axes import named_axis, time_axis
 from evoray.reports.charts.description import Axis, Bars, Chart, Line, Mark, Panel
-from evoray.reports.colours import ACCENT, AMBER, COLOURS, MUTED, PALE, WARM
+from evoray.reports.colours import ACCENT, AMBER, MUTED, PALE, PURPLE, WARM
 from evoray.search.digest import SearchDigest
 from evoray.search.outcomes import CRASHED, FAILED, OK, STOPPED, TIMEOUT
 
@@ -18,7 +18,7 @@ STATUS_LOOKS = {
     STOPPED: ("Stopped", PALE),
     FAILED: ("Failed", WARM),
     TIMEOUT: ("Timed out", AMBER),
-    CRASHED: ("Crashed", COLOURS[6]),
+    CRASHED: ("Crashed", PURPLE),
 }
 BUSY_LOOKS = {"Under 25% busy": "#d4e7f2", "25 to 50%": "#9cc8e1", "50 to 75%": "#56a2cc"}
 BUSY_LOOKS["Over 75%"] = ACCENT
@@ -39,7 +39,7 @@ def timeline(digest: SearchDigest) -> Chart:
     if not digest.timed_workers:
         raise InputError("a timeline needs evaluations that the search has run and timed itself")
     workers, (x, unit) = digest.workers, time_axis(digest.seconds)
-    names = [name or "(lost)" for name in workers.index]
+    names = list(workers.index)
     lane_of = np.zeros(workers["number"].max() + 1, np.int64)
     lane_of[workers["number"]] = np.arange(len(names))[::-1]
     lanes = lane_of.take(digest.timeline.workers, mode="clip")
