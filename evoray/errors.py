@@ -54,8 +54,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"this feature needs {error.name}: in evoray's source folder, "
-            f'run pip install ".[{extra}]"'
+            f"this feature needs {error.name}: install evoray with its {extra} extra, "
+            f'as in pip install ".[{extra}]"'
         ) from error
 
 

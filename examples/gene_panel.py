@@ -5,7 +5,7 @@ import evoray as er
 data = er.datasets.load_demo()
 model = er.models.PanelClassifier(max_features=10)
 
-# The whole procedure is repeated in every fold, so this holds for the panel fitted below.
+# The genes are selected anew in every fold, so this estimates the accuracy of the panel below.
 evaluation = er.evaluate(model, data.X, data.y, positive="AML")
 print(evaluation.table.round(3))
 

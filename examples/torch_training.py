@@ -1,6 +1,6 @@
 """Tunes a network, stops hopeless trainings, and loads the best one's checkpoint.
 
-Run it again after an interruption, and it goes on from the trainings that had ended.
+If it is interrupted, run it again: the trainings that had ended are not repeated.
 """
 
 from pathlib import Path

@@ -9,7 +9,7 @@ from evoray.searchers import Proposals, Task, Unordered
 
 @dataclass(frozen=True)
 class Shrink:
-    """Samples round the best point, ever more closely."""
+    """Samples around the best point, with steps that shrink as the budget is spent."""
 
     population: int = 20
 

@@ -108,7 +108,7 @@ def _account(documents: list[Config]) -> Account:
 
 
 def _install(provider: str | None) -> str:
-    return f'in evoray\'s source folder, run pip install ".[{provider}]"'
+    return f'install evoray with its {provider} extra, as in pip install ".[{provider}]"'
 
 
 def _account_findings(documents: list[Config]) -> Iterator[Finding]:
