@@ -49,7 +49,7 @@ def test_the_time_left_counts_down_within_a_round_and_grows_in_a_stall(clock):
     clock.now += 1800
     assert counted.state()["seconds_left"] == pytest.approx(88.5 * 3600)
     clock.now += 36000
-    assert counted.state()["seconds_left"] > 200 * 3600
+    assert counted.state()["seconds_left"] == pytest.approx(97.5 * 3600)
 
 
 def test_wording():

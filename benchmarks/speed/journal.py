@@ -62,12 +62,17 @@ def long_run(count):
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", MILLION, folder, str(count)]
         (first, _), (again, peak) = (json.loads(subprocess.check_output(command)) for _ in range(2))
+        opening = best_time(partial(er.load_run, folder), 2)
+        status = [sys.executable, "-m", "evoray", "status", folder]
+        asking = best_time(partial(subprocess.check_output, status), 2)
         size = sum(path.stat().st_size for path in Path(folder).glob("journal/*"))
     return {
         "Evaluations": f"{count:,}",
         "First run": f"{first:.1f} s",
         "Resume": f"{again:.1f} s",
         "Peak memory of the resume": f"{peak:.0f} MiB",
+        "`er.load_run`": f"{opening:.2f} s",
+        "`evoray status`": f"{asking:.2f} s",
         "Journal": f"{size / 2**20:.0f} MiB",
     }
 

@@ -12,7 +12,7 @@ WITH_METHODS = {
 }
 # evoray makes these and hands them to the user, so their constructors are not shown.
 RETURNED = {"Classification", "Comparison", "Discovery", "Evaluation", "Job", "JobStatus"}
-RETURNED |= {"PanelStudy", "Prediction", "Predictor", "Result", "Task"}
+RETURNED |= {"PanelStudy", "Prediction", "Predictor", "Result", "RunStatus", "Task"}
 NO_MEMBERS = {"members": False, "inherited_members": False}
 
 

@@ -16,6 +16,7 @@ from evoray.cli.output import logging_with_flags, showing_progress, with_flags
 from evoray.cli.priors import prior_command
 from evoray.cluster.signals import endings_as_ctrl_c
 from evoray.errors import EvorayError, OtherRunError
+from evoray.progress.wording import printable
 from evoray.storage.launch import launched_by
 
 USER_MISTAKE, SIGNALLED = 2, 128
@@ -84,5 +85,5 @@ def _run(arguments: list[str]) -> int:
 
 def _refuse(message: str, command: str = "") -> int:
     line = " ".join(with_flags(message).split()) + f": {command}" * bool(command)
-    print("evoray:", line, file=sys.stderr)
+    print("evoray:", printable(line), file=sys.stderr)
     return USER_MISTAKE

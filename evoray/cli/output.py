@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import evoray as er
 from evoray.progress import log
 from evoray.progress.display import DISPLAY
+from evoray.progress.wording import printable
 
 if TYPE_CHECKING:
     from evoray.storage.kinds import RunResult
@@ -38,7 +39,8 @@ def logging_with_flags() -> Iterator[None]:
     said: set[str] = set()
 
     def reword(record: logging.LogRecord) -> bool:
-        record.msg, record.args = with_flags(record.getMessage()), ()
+        lines = with_flags(record.getMessage()).expandtabs().splitlines()
+        record.msg, record.args = "\n".join(map(printable, lines)), ()
         is_new = record.msg not in said
         said.add(record.msg)
         return is_new

@@ -46,16 +46,17 @@ class Stage:
         """Plain values. `cost` is the seconds of one worker that an item has lately taken."""
         now, facts = monotonic(), self.facts()
         workers = facts.get("workers") or 1
-        cost = self._cost(now, workers) if self._fresh else self.earlier_cost
+        cost = self._cost(workers) if self._fresh else self.earlier_cost
         left = self.deadline - now
         if cost is not None and self.total and (self._fresh or facts.get("workers")):
             whole = max(self.total - self.done, 0) * cost / workers
-            left = min(left, whole - min(now - self._latest, cost))
+            # It counts down while the next item is due, and up again once that is overdue.
+            left = min(left, whole - cost + abs(now - self._latest - cost))
         counts = {"unit": self.unit, "done": self.done, "total": self.total or None}
         times = {"seconds": now - self._began, "seconds_left": max(left, 0.0), "cost": cost}
         return counts | times | ({} if left < math.inf else {"seconds_left": None}) | facts
 
-    def _cost(self, now: float, workers: int) -> float:
+    def _cost(self, workers: int) -> float:
         fresh, latest = self._fresh, self._latest
         until = latest - max(RECENT_SECONDS, RECENT_SHARE * (latest - self._began))
         most = fresh - max(RECENT_ITEMS, RECENT_ROUNDS * workers)
@@ -63,6 +64,4 @@ class Stage:
         first, *others = [mark for mark in self._marks[:] if mark[1] <= most] or self._marks[:1]
         earlier = [mark for mark in others if mark[0] <= until]
         then, count = (earlier[-1:] or others[:1] or [first])[0]
-        cost = (latest - then) * workers / (fresh - count)
-        # A wait that is longer than an item takes has slowed the pace.
-        return cost + max(now - latest - cost, 0) * workers / (fresh - count)
+        return (latest - then) * workers / (fresh - count)

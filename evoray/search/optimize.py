@@ -92,7 +92,8 @@ def minimize(
         stop_at: Stop after the batch that reaches this value.
         max_time: Stop after this many seconds.
         callback: Gets the result so far after each batch, and returns True to stop the search.
-        show_progress: By default, a bar appears on a terminal after one second.
+        show_progress: By default, a terminal gets a bar after one second, and a log gets a line
+            now and then. False shows nothing, and True shows the bar at once.
         cluster: Where work runs: "auto", "inline", "local" (an embedded Ray) or an address.
         resources: What one evaluation needs, such as `{"CPU": 2, "GPU": 0.5}`.
         populations: How many independent populations share the budget.

@@ -80,7 +80,8 @@ class Heartbeat:
             states = [stage.state() for stage in self._stages] or [read_heartbeat(self._files)]
             # The outermost stage says how far the run is, and the innermost has the workers.
             workers = {name: states[-1].get(name) for name in ("busy", "workers")}
-            state = workers | states[0] | ending
+            lefts = [left for each in states if (left := each.get("seconds_left")) is not None]
+            state = workers | states[0] | {"seconds_left": max(lefts, default=None)} | ending
             news = [state.get(name) for name in ("state", "unit", "done", "value", *workers)]
             if news != self._news or time.monotonic() > self._written + QUIET_SECONDS:
                 state |= {"updated": time.time(), "host": socket.gethostname()}

@@ -136,7 +136,9 @@ class Journal:
     def reader(self) -> JournalReader:
         return JournalReader(self._files)
 
+    def batches(self) -> Iterator[Records]:
+        return self.reader().new_records(list(self._uploads.segments) if self._uploads else None)
+
     def read(self) -> Iterator[tuple[bytes, bytes]]:
         """Each whole record's header and body."""
-        known = list(self._uploads.segments) if self._uploads else None
-        return chain.from_iterable(map(Records.pairs, self.reader().new_records(known)))
+        return chain.from_iterable(map(Records.pairs, self.batches()))

@@ -12,6 +12,7 @@ from evoray.search.history import History
 from evoray.search.outcomes import OK
 from evoray.search.prior.prior import Prior
 from evoray.search.resume import records
+from evoray.search.resume.bundles import bundles
 from evoray.search.resume.records import Block, Row
 from evoray.storage.journal import Journal
 
@@ -77,9 +78,10 @@ class JournalSummary:
     @classmethod
     def of(cls, journal: Journal, dim: int, prior: Prior | None = None) -> "JournalSummary":
         summary = cls(journal, dim, len(prior.numbers) if prior else 0)
-        for block in records.blocks(journal, dim):
-            summary.note(block)
-            summary._note_successes(block)
+        for batch in journal.batches():
+            for block, *_ in bundles(batch, dim):
+                summary.note(block)
+                summary._note_successes(block)
         return summary
 
     def note(self, block: Block) -> None:
