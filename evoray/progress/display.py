@@ -31,6 +31,7 @@ class Display:
         """Each is told of the stages that begin in one thread."""
         self._shown: list[Stage | str] = []
         self._bar: Any = None
+        self._is_ticking = False
 
     @contextmanager
     def showing(self, work: Stage | str, as_bar: bool = False) -> Iterator[None]:
@@ -39,8 +40,9 @@ class Display:
             self._shown.append(work)
             if len(self._shown) == 1:
                 self._began, self._next_line = time.monotonic(), FIRST_LINE_SECONDS
-                self._idle = threading.Event()
-                threading.Thread(target=self._keep_showing, args=[self._idle], daemon=True).start()
+            if not self._is_ticking:
+                self._is_ticking = True
+                threading.Thread(target=self._keep_showing, daemon=True).start()
             if as_bar:
                 self._draw()
         try:
@@ -51,17 +53,20 @@ class Display:
                 if self._bar is not None and not self._stages:
                     bar, self._bar = self._bar, None
                     bar.close()
-                if not self._shown:
-                    self._idle.set()
 
     @property
     def _stages(self) -> list[Stage]:
         return [work for work in self._shown if isinstance(work, Stage)]
 
-    def _keep_showing(self, idle: threading.Event) -> None:
-        while not idle.wait(TICK_SECONDS):
+    def _keep_showing(self) -> None:
+        """Many quick searches in a row share one thread."""
+        while True:
+            time.sleep(TICK_SECONDS)
             # The stream may have closed, and the work changes its state as it is read.
             with self.lock, suppress(Exception):
+                if not self._shown:
+                    self._is_ticking = False
+                    return
                 seconds = time.monotonic() - self._began
                 if self._bar is not None or sys.stderr.isatty():
                     if self._stages and (self._bar is not None or seconds >= FIRST_BAR_SECONDS):

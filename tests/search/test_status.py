@@ -173,6 +173,13 @@ def test_a_heartbeat_that_is_damaged_or_cannot_be_written_costs_nothing(tmp_path
     assert search(20).evaluations == er.status(tmp_path).done == 20
 
 
+def test_a_journal_that_has_lost_its_end_is_not_taken_for_a_plain_interruption(tmp_path):
+    er.minimize(sphere, BOX, "de", 10, 0, run_dir=tmp_path)
+    (tmp_path / "journal/00000001.bin").write_bytes(b"not a journal" * 100)
+    status = er.status(tmp_path)
+    assert (status.state, status.done) == ("interrupted", 0) and "damaged" in status.reason
+
+
 def test_released_runs_are_listed_and_their_journals_read_once(monkeypatch):
     runs = RunList(recipes.STORED / "runs")
     first = runs.refresh()

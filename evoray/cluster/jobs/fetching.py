@@ -48,16 +48,16 @@ def _from_head(api: JobsApi, source: str, scratch: Path) -> None:
         raise ClusterError(f"the download was cut short ({error}); fetch again") from None
 
 
-def download(api: JobsApi, node: str, name: str, target: Path) -> None:
-    """Copy a file that a job on the head offers."""
+def download(api: JobsApi, node: str, name: str, target: Path) -> bool:
+    """Copy a file that a job on the head offers. False if that took further jobs."""
     if api.download(node, name, target):
-        return
+        return True
     with target.open("wb") as file:
         while True:
             with query_head(api, "part", name, str(file.tell())) as answer:
                 file.write(base64.b64decode(answer["content"]))
             if answer["is_last"]:
-                return
+                return False
 
 
 def _from_storage(url: str, arrived: Path) -> None:

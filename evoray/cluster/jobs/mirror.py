@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from evoray.cluster.jobs import on_head
 from evoray.cluster.jobs.api import JobsApi
 from evoray.cluster.jobs.fetching import download, fetch
-from evoray.cluster.jobs.head_queries import query_head
+from evoray.cluster.jobs.head_queries import ENDED, query_head
 from evoray.cluster.temporary import temporary_folder
 from evoray.errors import ClusterError, InputError
 from evoray.storage.files import Files
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 PIECE = re.compile(r"(\d+)/((?:journal/)?\w[\w.-]*)")
 """An offset and a file's name. A cluster may not pick just any path."""
 MOST_BEHIND = 30
+"""With more archives than this to fetch, a new helper is quicker: it sends them as one."""
 
 
 class Mirror:
@@ -43,6 +44,7 @@ class Mirror:
         self._stack, self._helper, self._locked = ExitStack(), ExitStack(), ExitStack()
         self._offer: dict[str, Any] | None = None
         self._known: dict[str, Any] = {}
+        self._most_behind = MOST_BEHIND
         self._is_complete = "://" in self._source
 
     def __enter__(self) -> Self:
@@ -75,9 +77,10 @@ class Mirror:
         # Only a new helper is sure to have seen an ended job's last bytes.
         offer = None if self.status.ended or offer is None else self._renewed(offer)
         offer = offer or self._new_offer()
+        archive = self._scratch / "part.zip"
         for number in range(offer["taken"], offer["parts"]):
-            archive = self._scratch / "part.zip"
-            download(self._api, offer["node"], f"{offer['name']}-{number}.zip", archive)
+            if not download(self._api, offer["node"], f"{offer['name']}-{number}.zip", archive):
+                self._most_behind = 1  # Each download takes a job here, as a new helper does.
             self._apply(archive)
         self._offer = offer | {"taken": offer["parts"]}
         if self.status.ended:
@@ -93,11 +96,12 @@ class Mirror:
 
     def _renewed(self, offer: dict[str, Any]) -> dict[str, Any] | None:
         """None once a new helper would be quicker, or this one is about to end."""
-        if time.time() > offer["began"] + 0.8 * on_head.MIRROR_SECONDS:
+        is_old = time.time() > offer["began"] + 0.8 * on_head.MIRROR_SECONDS
+        if is_old or self._api.job("GET", offer["job"])["status"] in ENDED:
             return None
         log = self._api.job("GET", offer["job"], "/logs")["logs"]
         parts = max(offer["parts"], log.count(on_head.NEW_PART))
-        return offer | {"parts": parts} if parts <= offer["taken"] + MOST_BEHIND else None
+        return offer | {"parts": parts} if parts <= offer["taken"] + self._most_behind else None
 
     def _new_offer(self) -> dict[str, Any]:
         self._helper.close()

@@ -64,10 +64,17 @@ class HistoryReader:
         """
         # Asked first: a search that ends meanwhile has journalled its ending by then.
         is_live = self.run.in_use()
-        if not self._catch_up():
+        try:
+            if not self._catch_up():
+                self._begin()
+                self._catch_up()
+            self.history.count_finished()
+        except (LookupError, TypeError, ValueError) as error:
             self._begin()
-            self._catch_up()
-        self.history.count_finished()
+            where = self.run.location
+            raise StorageError(
+                f"{where}: the journal does not fit {DESCRIPTION}: {error}"
+            ) from error
         self._has_counted = True
         stop = self.summary.stop or {}
         pause = "waiting" if self.run.settings.get(OWN_LOOP) else "interrupted"

@@ -109,6 +109,8 @@ def _ending(stopped: str, told: RunStatus) -> dict[str, Any]:
     knows_more = {"interrupted": ("interrupted", "failed"), "failing": ("failed",)}
     if told.state in knows_more.get(stopped, ()):
         return {"state": told.state, "reason": told.reason}
+    if stopped == "interrupted" and told.state == "finished":
+        return {"state": stopped, "reason": "the end of its journal is missing or damaged"}
     if stopped in ("interrupted", "waiting"):
         return {"state": stopped, "reason": None}
     return {"state": "failed" if stopped == "failing" else "finished", "reason": stopped}

@@ -149,6 +149,11 @@ def test_a_run_that_is_replaced_damaged_or_gone(tmp_path):
         shutil.rmtree(run)
         own = er.minimize(sphere, BOX, "random", budget, seed, run_dir=run)
         assert follower.refresh().history.equals(own.history)
+    er.minimize(sphere, er.Box([0] * 3, 1), "random", 5, 0, run_dir=tmp_path / "other")
+    shutil.copy(tmp_path / "other/journal/00000001.bin", run / "journal/00000001.bin")
+    for _ in range(2):
+        with pytest.raises(StorageError, match="the journal does not fit"):
+            follower.refresh()
     (run / "run.json").write_text((run / "run.json").read_text().replace('"noisy"', '"nosy"'))
     with pytest.raises(StorageError, match="is damaged: it has no setting 'noisy'"):
         follower.refresh()
