@@ -2,6 +2,7 @@ import re
 import sys
 import time
 
+import numpy as np
 import pytest
 
 import evoray as er
@@ -34,8 +35,9 @@ def test_the_time_left_follows_the_recent_pace_and_not_the_replay_or_the_start(c
     clock.now += 500
     counted.skip(1000)
     assert counted.state()["seconds_left"] is None
-    assert clock.work(counted, 2, 3) == pytest.approx(998 * 3)
-    assert clock.work(counted, 398, 3) == pytest.approx(600 * 3)
+    assert clock.work(counted, 1, 40) is None
+    assert clock.work(counted, 2, 3) == pytest.approx(997 * 3)
+    assert clock.work(counted, 397, 3) == pytest.approx(600 * 3)
     assert clock.work(counted, 300, 1) == pytest.approx(300)
     counted.deadline = clock.now + 40
     assert counted.state()["seconds_left"] == 40
@@ -44,12 +46,26 @@ def test_the_time_left_follows_the_recent_pace_and_not_the_replay_or_the_start(c
 def test_the_time_left_counts_down_within_a_round_and_grows_in_a_stall(clock):
     counted = stage.Stage(800, "items")
     counted.facts = lambda: {"workers": 8}
-    clock.work(counted, 8, 9000, at_once=8)
+    assert clock.work(counted, 8, 9000, at_once=8) == pytest.approx(99 * 9000)
     assert clock.work(counted, 80, 3600, at_once=8) == pytest.approx(89 * 3600)
     clock.now += 1800
     assert counted.state()["seconds_left"] == pytest.approx(88.5 * 3600)
     clock.now += 36000
     assert counted.state()["seconds_left"] == pytest.approx(97.5 * 3600)
+
+
+@pytest.mark.parametrize("workers", [1, 4, 64])
+def test_on_uneven_evaluations_after_a_slow_start_the_estimate_is_close(clock, workers):
+    ends = 20 + np.random.default_rng(0).lognormal(0, 0.5, (workers, 200)).cumsum(axis=1)
+    ends = np.sort(ends, axis=None)[: 150 * workers]
+    counted, ratios = stage.Stage(len(ends), "items"), []
+    counted.facts = lambda: {"workers": workers}
+    for done, clock.now in enumerate(ends[: 120 * workers]):
+        counted.update()
+        if done % workers == 0 and (left := counted.state()["seconds_left"]):
+            ratios.append(left / (ends[-1] - clock.now))
+    assert len(ratios) > 115 and 0.6 < min(ratios) < max(ratios) < 1.6
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)
 
 
 def test_wording():

@@ -8,6 +8,8 @@ from typing import Any
 RECENT_SECONDS, RECENT_SHARE = 10.0, 0.1
 RECENT_ITEMS, RECENT_ROUNDS = 10, 5
 """The recent pace is taken over at least this much time, and this many items for each worker."""
+FEWEST_ROUNDS, START_SECONDS = 2, 120.0
+"""There is no estimate until one of these has passed."""
 
 
 class Stage:
@@ -22,7 +24,7 @@ class Stage:
         self.facts: Callable[[], dict[str, Any]] = dict
         """What else there is to say, such as `busy` and `workers`."""
         self.earlier_cost: float | None = None
-        """The `cost` before the run was resumed, which stands until an item finishes."""
+        """The `cost` before the run was resumed, which stands until there is a new one."""
         self._began = self._latest = self._next_mark = monotonic()
         self._fresh = 0
         self._marks = [(self._began, 0)]
@@ -46,9 +48,9 @@ class Stage:
         """Plain values. `cost` is the seconds of one worker that an item has lately taken."""
         now, facts = monotonic(), self.facts()
         workers = facts.get("workers") or 1
-        cost = self._cost(workers) if self._fresh else self.earlier_cost
+        cost = self._cost(workers)
         left = self.deadline - now
-        if cost is not None and self.total and (self._fresh or facts.get("workers")):
+        if cost is not None and self.total and ("workers" in facts or self._fresh):
             whole = max(self.total - self.done, 0) * cost / workers
             # It counts down while the next item is due, and up again once that is overdue.
             left = min(left, whole - cost + abs(now - self._latest - cost))
@@ -56,12 +58,16 @@ class Stage:
         times = {"seconds": now - self._began, "seconds_left": max(left, 0.0), "cost": cost}
         return counts | times | ({} if left < math.inf else {"seconds_left": None}) | facts
 
-    def _cost(self, workers: int) -> float:
+    def _cost(self, workers: int) -> float | None:
+        (began, _), *marks = self._marks[:]
         fresh, latest = self._fresh, self._latest
-        until = latest - max(RECENT_SECONDS, RECENT_SHARE * (latest - self._began))
+        until = latest - max(RECENT_SECONDS, RECENT_SHARE * (latest - began))
         most = fresh - max(RECENT_ITEMS, RECENT_ROUNDS * workers)
-        # The first items also waited for workers to start, so they count only while they must.
-        first, *others = [mark for mark in self._marks[:] if mark[1] <= most] or self._marks[:1]
-        earlier = [mark for mark in others if mark[0] <= until]
-        then, count = (earlier[-1:] or others[:1] or [first])[0]
-        return (latest - then) * workers / (fresh - count)
+        if earlier := [(then, count) for then, count in marks if then <= until and count <= most]:
+            return (latest - earlier[-1][0]) * workers / (fresh - earlier[-1][1])
+        # The first items also waited for workers to start, so count whole rounds from the first.
+        on_average = (latest - began) * workers / max(fresh, workers)
+        rounds = (fresh - marks[0][1]) // workers if marks else 0
+        if rounds >= FEWEST_ROUNDS:
+            return min(on_average, (latest - marks[0][0]) / rounds)
+        return self.earlier_cost or (on_average if latest - began > START_SECONDS else None)

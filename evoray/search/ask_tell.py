@@ -121,7 +121,6 @@ class Search:
             self._unasked.extend(self._candidates(waiting[len(self._untold) :]))
             self._fix_rule(waiting)
         self._stage = Stage(settings.budget, "evaluations")
-        self._stage.facts = partial(dict, workers=self._most_open)
         self._stage.skip(self._told())
         self._inherited = sorted(self._untold)
         """Candidates that an earlier process handed out, and may have died with."""

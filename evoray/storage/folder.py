@@ -49,11 +49,12 @@ class RunFolder:
         if not isinstance(description, dict) or not isinstance(description.get("format"), int):
             raise StorageError(f"{self.location}: {DESCRIPTION} was not written by evoray")
         require_format(self.location, description["format"], FORMAT)
-        if not (description.get("kind") and isinstance(description.get("settings"), dict)):
+        kind, settings = description.get("kind"), description.get("settings")
+        if not (kind and isinstance(kind, str) and isinstance(settings, dict)):
             raise StorageError(f"{self.location}: {DESCRIPTION} lacks the run's kind or settings")
         self.created: str | None = description.get("created")
-        self.kind: str = description["kind"]
-        self.settings: dict[str, Any] = description["settings"]
+        self.kind: str = kind
+        self.settings: dict[str, Any] = settings
 
     @staticmethod
     def holds_run(location: Location) -> bool:

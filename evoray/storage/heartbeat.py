@@ -34,8 +34,13 @@ def read_heartbeat(files: Files) -> dict[str, Any]:
     """The entries that are known and well formed."""
     with suppress(OSError, ValueError, AttributeError, StorageError):
         entries = json.loads(files.read(NAME), parse_constant=lambda _: None).items()
-        return {name: value for name, value in entries if isinstance(value, TYPES.get(name, ()))}
+        return {name: value for name, value in entries if _is_sound(name, value)}
     return {}
+
+
+def _is_sound(name: str, value: Any) -> bool:
+    is_known = isinstance(value, TYPES.get(name, ()))
+    return is_known and (name == "value" or isinstance(value, str) or 0 <= value < 1e15)
 
 
 def beats(heartbeat: dict[str, Any]) -> bool:

@@ -11,7 +11,7 @@ from evoray.cluster.mapping import run_tasks
 from evoray.search.resume.following import Follower
 from evoray.search.watching.listing import RunList
 from evoray.storage import files, heartbeat
-from evoray.storage.folder import open_run
+from evoray.storage.folder import RunFolder, open_run
 from tests.released import recipes
 from tests.search.objectives import BOX, sphere
 
@@ -39,6 +39,11 @@ def when(condition, look):
     return found
 
 
+def listed_at(done, run):
+    when(lambda beat: beat.get("done") == done, RunFolder(run).last_heartbeat)
+    return RunList(run).refresh()["."]
+
+
 def watched_at(evaluation, objective, look):
     """The objective, which calls `look` in the middle of one evaluation; and what that gave."""
     calls, seen = iter(range(10**6)), []
@@ -56,7 +61,7 @@ def test_a_search_that_runs_and_then_has_finished(tmp_path, scheme):
     run = f"{scheme}{tmp_path}/run"
 
     def look():
-        listed = when(lambda runs: runs["."].done == 25, RunList(run).refresh)["."]
+        listed = listed_at(25, run)
         return listed, when(lambda status: status.done == 25, partial(er.status, run))
 
     objective, seen = watched_at(25, fragile, look)
@@ -80,7 +85,7 @@ def test_a_killed_search_is_read_from_its_journal_and_its_pace_outlasts_it(tmp_p
     run, copy = tmp_path / "run", tmp_path / "my copy"
 
     def kill():
-        when(lambda runs: runs["."].done == 20, RunList(run).refresh)
+        listed_at(20, run)
         shutil.copytree(run, copy, ignore=shutil.ignore_patterns("*.partial"))
 
     first = er.minimize(watched_at(20, sphere, kill)[0], BOX, "random", 50, 0, run_dir=run)
@@ -95,7 +100,7 @@ def test_a_killed_search_is_read_from_its_journal_and_its_pace_outlasts_it(tmp_p
 
     def objective(x):
         if np.array_equal(x, first.points[20]):
-            seen.append(when(lambda runs: runs["."].done == 20, RunList(copy).refresh)["."])
+            seen.append(listed_at(20, copy))
         return sphere(x)
 
     seen = []
@@ -135,19 +140,19 @@ def test_fronts_constraints_and_noise(tmp_path):
 
 def test_ask_and_tell(tmp_path):
     with er.Search(BOX, "de", 30, run_dir=tmp_path) as search:
-        for candidate in search.ask(5)[:2]:
+        for candidate in search.ask(7)[:4]:
             search.tell(candidate.id, sphere(candidate.point))
         status = when(lambda status: status.seconds_left is not None, partial(er.status, tmp_path))
-        assert (status.state, status.done, status.total, status.busy) == ("running", 2, 30, 3)
+        assert (status.state, status.done, status.total, status.busy) == ("running", 4, 30, 3)
     for status in er.status(tmp_path), RunList(tmp_path).refresh()["."]:
-        assert (status.state, status.done, status.busy) == ("waiting", 2, 3)
+        assert (status.state, status.done, status.busy) == ("waiting", 4, 3)
     assert "3 awaiting a result" in repr(status) and "evoray tell" in status.resume
 
 
 def test_another_kind_of_run_counts_its_stage_with_what_earlier_calls_did(tmp_path):
     def fold(number):
-        if number == 2:
-            status = when(lambda status: status.done == 8, partial(er.status, tmp_path))
+        if number == 3:
+            status = when(lambda status: status.done == 9, partial(er.status, tmp_path))
             assert (status.state, status.unit, status.busy) == ("running", "folds", 1)
             assert status.seconds_left is not None
             raise ValueError("no rank")
@@ -156,13 +161,15 @@ def test_another_kind_of_run_counts_its_stage_with_what_earlier_calls_did(tmp_pa
         list(run_tasks(fold, [0, 1, 2, 3], cluster="inline", progress="folds", total=10))
     status = er.status(tmp_path)
     assert (status.kind, status.state, status.reason) == ("select", "failed", "ValueError: no rank")
-    assert status.line() == "8/10 folds (80%)"
+    assert status.line() == "9/10 folds (90%)"
     with open_run(tmp_path, "select", dict):
         pass
     assert (er.status(tmp_path).state, er.status(tmp_path).reason) == ("finished", None)
 
 
-@pytest.mark.parametrize("content", ["", "[]", '{"done": "many", "state": 1, "value": NaN}', None])
+@pytest.mark.parametrize(
+    "content", ["", "[]", '{"done": "many", "state": 1, "value": NaN, "updated": 1e999}', None]
+)
 def test_a_heartbeat_that_is_damaged_or_cannot_be_written_costs_nothing(tmp_path, content):
     search = partial(er.minimize, sphere, BOX, "de", seed=0, run_dir=tmp_path)
     search(10)
@@ -207,7 +214,9 @@ def test_the_command(cli, tmp_path, monkeypatch):
     broken, listed = cli("status", tmp_path).out.splitlines()
     assert broken.split()[:2] == ["broken", "damaged"] and "run.json is damaged" in broken
     assert listed.split()[:4] == [r"group/a\x1b[31m", "search", "finished", "40/40"]
-    assert len(json.loads(cli("status", tmp_path, "--json").out)) == 2
+    shutil.copytree(run, tmp_path / "memory::x")
+    listed = json.loads(cli("status", tmp_path, "--json").out)
+    assert [each["state"] for each in listed] == ["damaged", "finished", "damaged"]
     for name, words in {
         "broken": "run.json is damaged",
         "missing": "does not exist",

@@ -52,11 +52,13 @@ class RunList:
     def _status(self, name: str) -> RunStatus:
         location = self._files.location
         location = location if name == "." else f"{location.rstrip('/')}/{name}"
+        if "::" in name:  # fsspec would take it for a chain of addresses.
+            return RunStatus(location, None, "damaged", "a run's path cannot contain '::'")
         try:
             run = RunFolder(location)
             told = from_heartbeat(run)
             return self._from_journal(name, run, told) if _needs_journal(run, told) else told
-        except (EvorayError, OSError) as error:
+        except (EvorayError, OSError, LookupError, TypeError, ValueError) as error:
             return RunStatus(location, None, "damaged", str(error))
 
     def _from_journal(self, name: str, run: RunFolder, told: RunStatus) -> RunStatus:

@@ -8,8 +8,11 @@ import time
 from collections import Counter
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from evoray.errors import InputError
+from evoray.search.history import History
+from evoray.search.result import Result
 from evoray.search.resume.following import Follower
 from evoray.search.resume.opening import OWN_LOOP
 from evoray.search.watching.run_status import RunStatus
@@ -25,6 +28,8 @@ MOST_REASONS = 20
 FIELDS = {each.name for each in fields(RunStatus)}
 IDLE: dict[str, Any] = dict.fromkeys(("busy", "workers", "seconds_left"))
 JOB_STATES = {"succeeded": "finished", "stopped": "interrupted"}
+_FOUND: WeakKeyDictionary[Result, dict[str, Any]] = WeakKeyDictionary()
+"""So that asking again about a follower with no news costs nothing."""
 
 
 def status(run: "Location | Job | Follower") -> RunStatus:
@@ -82,26 +87,29 @@ def _of_search(follower: Follower) -> RunStatus:
         ending = _ending(result.stopped, told) | IDLE
     if follower.run.settings.get(OWN_LOOP):
         ending |= {"busy": follower.handed_out, "workers": None}
+    if result not in _FOUND:
+        _FOUND[result] = _findings(result, history)
+    counts: dict[str, Any] = {"total": follower.budget, "damaged": follower.damaged}
+    return _with_way_on(replace(told, **ending, **counts, **_FOUND[result]), follower.run)
+
+
+def _findings(result: Result, history: History) -> dict[str, Any]:
     errors, is_single = result.errors, len(result.objectives) == 1
-    value = result.value if is_single or history.best is None else result.value[0]
-    found = replace(
-        told,
-        **ending,
-        done=result.evaluations,
-        total=follower.budget,
-        unit="evaluations",
-        value=None if math.isnan(value) else float(value),
-        objective=None if is_single or history.best is None else next(iter(result.objectives)),
-        best=result.best,
-        feasible=result.feasible if history.constrained and history.best is not None else None,
-        noisy=result.noisy,
-        interval=result.interval,
-        front=None if is_single else len(result.front_values),
-        failures=len(errors),
-        failure_reasons=dict(Counter(errors.values()).most_common(MOST_REASONS)),
-        damaged=follower.damaged,
-    )
-    return _with_way_on(found, follower.run)
+    has_best = history.best is not None
+    value = result.value[0] if has_best and not is_single else result.value
+    return {
+        "done": result.evaluations,
+        "unit": "evaluations",
+        "value": None if math.isnan(value) else float(value),
+        "objective": next(iter(result.objectives)) if has_best and not is_single else None,
+        "best": result.best,
+        "feasible": result.feasible if has_best and history.constrained else None,
+        "noisy": result.noisy,
+        "interval": result.interval,
+        "front": None if is_single else len(result.front_values),
+        "failures": len(errors),
+        "failure_reasons": dict(Counter(errors.values()).most_common(MOST_REASONS)),
+    }
 
 
 def _ending(stopped: str, told: RunStatus) -> dict[str, Any]:
