@@ -71,7 +71,7 @@ def test_a_short_command_loads_only_what_it_needs(tmp_path, arguments, spared):
     script = "import sys; from evoray.cli.main import main; assert not main(); print(*sys.modules)"
     words = [word.format(run=released / "runs" / "select") for word in arguments.split()]
     out = subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path, text=True)
-    unwanted = spared | {"scipy.stats", "statsmodels", "rich"} | (HEAVY - {"numpy", "pandas"})
+    unwanted = spared | {"scipy.stats", "rich"} | (HEAVY - {"numpy", "pandas"})
     assert not unwanted & set(out.splitlines()[-1].split())
     if words[0] == "search":
         assert (tmp_path / "log").read_text() == "." * 1000

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from evoray.models.folds import number_strata
 
@@ -88,11 +87,15 @@ class BalancedClasses(Likelihood):
     def rate(self, rivals: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rivals = rivals - rivals.mean(axis=2, keepdims=True)
         spreads = np.sqrt((rivals**2).mean(axis=(1, 2))).clip(min=1e-300)
+        # Scores less the own class's, with the classes first, since a short last axis sums slowly.
         own = np.arange(len(self.codes)), self.codes
+        leads = (rivals - rivals[:, *own, None]) / spreads[:, None, None]
+        leads, known = leads.transpose(2, 0, 1).copy(), (offset.T - offset[own])[:, None]
         losses = np.empty((len(SPREADS), *rivals.shape[:2]))
         for loss, spread in zip(losses, SPREADS, strict=True):
-            chances = softmax(offset + rivals * (spread / spreads)[:, None, None], axis=2)
-            loss[:] = -np.log((1 - MISLABELLED) * chances[:, *own] + MISLABELLED / self.outputs)
+            with np.errstate(over="ignore"):
+                odds = np.exp(known + spread * leads).sum(axis=0)
+            loss[:] = -np.log((1 - MISLABELLED) / odds + MISLABELLED / self.outputs)
         losses *= self._softened[0]
         best = losses.sum(axis=2).argmin(axis=0)
         return SPREADS[best] / spreads, losses[best, np.arange(len(best))]

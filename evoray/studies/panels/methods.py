@@ -22,7 +22,7 @@ INTERVALS = {
         "Harrell's concordance compares samples within a fold, and its 95% interval comes from the "
         "infinitesimal jackknife. Risk groups were cut at the median risk of each training fold; "
         "hazard ratios and their Wald intervals come from Cox regression stratified by fold "
-        "(statsmodels, Efron's ties)"
+        "(Efron's ties)"
     ),
 }
 

@@ -83,21 +83,27 @@ def test_concordance_counts_the_pairs_within_each_fold(seed):
     assert value == pytest.approx(np.mean(pairs)) and low <= value <= high
 
 
-def test_a_hazard_ratio_maximises_the_partial_likelihood():
+@pytest.mark.parametrize(("decimals", "folds", "skewed"), [(9, 1, False), (1, 3, True)])
+def test_a_hazard_ratio_maximises_the_partial_likelihood(decimals, folds, skewed):
     X, _, y = draw()
-    event, time, x = y["event"], y["time"] - y["time"].min(), X[:, 0]
+    event, time = y["event"], (y["time"] - y["time"].min()).round(decimals)
+    x, fold_of = np.exp(2 * X[:, 0]) / 50 if skewed else X[:, 0], np.arange(60)[None] % folds
 
     def loss(weight):
-        return sum(
-            np.log(np.exp(weight * (x[time >= time[i]] - x[i])).sum())
-            for i in np.flatnonzero(event)
-        )
+        """Efron's: the k-th of d tied events finds k / d of them gone."""
+        total = 0
+        for i in np.flatnonzero(event):
+            hazards = np.exp(weight * (x - x[i])) * (fold_of[0] == fold_of[0, i])
+            tied = event & (time == time[i]) & (fold_of[0] == fold_of[0, i])
+            gone = tied[:i].sum() / tied.sum()
+            total += np.log(hazards[time >= time[i]].sum() - gone * hazards[tied].sum())
+        return total
 
-    best, one_fold = optimize.minimize_scalar(loss).x, np.zeros((1, 60), int)
+    best = optimize.minimize_scalar(loss).x
     error = ((loss(best + 1e-3) + loss(best - 1e-3) - 2 * loss(best)) / 1e-6) ** -0.5
     expected = np.exp(best + 1.96 * error * np.array([0, -1, 1]))
-    assert hazard_ratio(event, time, x[None], one_fold, Sampling()) == pytest.approx(expected, 1e-3)
-    assert np.isnan(hazard_ratio(event, time, ~event[None] * 1, one_fold, Sampling()).value)
+    assert hazard_ratio(event, time, x[None], fold_of, Sampling()) == pytest.approx(expected, 1e-3)
+    assert np.isnan(hazard_ratio(event, time, ~event[None] * 1, fold_of, Sampling()).value)
 
 
 def test_risk_groups_are_cut_in_training(tmp_path):

@@ -19,6 +19,10 @@ from evoray.studies.validation.metrics.intervals import (
     proportion,
 )
 
+NEWTON_STEPS = 200
+LEAST_INFORMATION = 1 / 20**2
+"""That of a standard error of 20, in the log hazard ratio per standard deviation."""
+
 
 def concordance(
     event: np.ndarray, time: np.ndarray, risk: np.ndarray, fold_of: np.ndarray, sampling: Sampling
@@ -54,22 +58,53 @@ def hazard_ratio(
 def _cox(
     event: np.ndarray, time: np.ndarray, values: np.ndarray, strata: np.ndarray
 ) -> tuple[float, float]:
-    from statsmodels.duration.hazard_regression import PHReg
-
+    """The log hazard ratio and its variance, by Newton's method."""
     if not event.any() or not np.ptp(values):
         return np.nan, np.nan
-    # Ranks, because statsmodels takes a time of 0 to precede a sample's entry.
-    model = PHReg(
-        scipy.stats.rankdata(time), values[:, None] * 1.0, event * 1, strata=strata, ties="efron"
-    )
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            fitted = model.fit()
-        except np.linalg.LinAlgError:
-            return np.nan, np.nan
-        log_ratio, error = fitted.params[0], fitted.bse[0]
-    # Where the values order the events perfectly, the estimate and its error grow without bound.
-    return (log_ratio, error**2) if error * values.std() < 20 else (np.nan, np.nan)
+    spread, rows = values.std(), [np.flatnonzero(strata == each) for each in np.unique(strata)]
+    sets = [_RiskSets(event[each], time[each], values[each] / spread) for each in rows]
+
+    def derivatives(slope: float) -> np.ndarray:
+        return np.sum([each.derivatives(slope) for each in sets], axis=0)
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        slope, (score, information) = 0.0, derivatives(0)
+        step = score / information
+        for _ in range(NEWTON_STEPS):
+            # Where the values order the events perfectly, the estimate and its error have no bound.
+            if not information > LEAST_INFORMATION:
+                break
+            if abs(score) < 1e-9 * information:
+                return slope / spread, 1 / information / spread**2
+            if abs((found := derivatives(slope + step))[0]) < abs(score):
+                slope, (score, information) = slope + step, found
+                step = score / information
+            else:
+                step /= 2
+    return np.nan, np.nan
+
+
+class _RiskSets:
+    """One stratum's partial likelihood for one variable, with Efron's handling of ties."""
+
+    def __init__(self, event: np.ndarray, time: np.ndarray, values: np.ndarray) -> None:
+        self.event, self.values = event, values - values.mean()
+        self.moment = np.unique(time, return_inverse=True)[1]
+        self.moments = np.sort(self.moment[event])
+        # By each of several events at one time, the earlier ones are taken to have left on average.
+        earlier = np.arange(len(self.moments)) - self.moments.searchsorted(self.moments)
+        self.gone = earlier / np.bincount(self.moments)[self.moments]
+
+    def derivatives(self, slope: float) -> tuple[float, float]:
+        """The score and the information."""
+        risks, sums = slope * self.values, []
+        hazards = np.exp(risks - risks.max())
+        for terms in (hazards, hazards * self.values, hazards * self.values**2):
+            at_risk = np.bincount(self.moment, terms)[::-1].cumsum()[::-1]
+            tied = np.bincount(self.moment, terms * self.event)
+            sums.append(at_risk[self.moments] - self.gone * tied[self.moments])
+        means, squares = sums[1:] / sums[0]
+        return self.values[self.event].sum() - means.sum(), (squares - means**2).sum()
 
 
 def kaplan_meier(event: np.ndarray, time: np.ndarray) -> pd.DataFrame:
