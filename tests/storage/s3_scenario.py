@@ -46,6 +46,8 @@ def test_a_folder_from_the_console_takes_a_run_that_resumes(bucket, cli):
     assert cli(*SEARCH, "--out", "s3://runs/made").status == 0
     assert cli("resume", "s3://runs/made", "--budget", 9).status == 0
     assert er.load_run("s3://runs/made").evaluations == 9
+    assert "9/9 evaluations" in cli("status", "s3://runs/made").out
+    assert cli("status", "s3://runs").out.split()[:4] == ["made", "search", "finished", "9/9"]
 
 
 def test_a_merged_journal_updates_an_earlier_copy_and_fences_its_old_writer(bucket, monkeypatch):
