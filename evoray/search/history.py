@@ -162,8 +162,8 @@ class History:
 
     def clear(self, ids: Sequence[int]) -> None:
         """Leave these ids without an outcome."""
-        for evaluation in ids:
-            self.status[evaluation], self.values[evaluation] = WAITING, np.nan
+        rows = slice(ids.start, ids.stop) if isinstance(ids, range) else list(ids)
+        self.status[rows], self.values[rows] = WAITING, np.nan
         for name in DETAILS:
             notes = getattr(self, name)
             for evaluation in ids if notes else ():

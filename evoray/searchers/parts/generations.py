@@ -71,6 +71,8 @@ class Generations(State):
         self._pending.add(points, np.full(self._size, self._generation), rows, *notes)
         self._lateness.note_asked(self._generation, points)
         self._generation += 1
+        if not told and not (self._held and len(self._held[0])):
+            return Arrivals(points[:0], np.empty(0), rows[:0], [note[:0] for note in notes])
         return self._fair_sample(told or [(rows[:0], np.empty(0))])
 
     def _fair_sample(self, told: list[tuple[np.ndarray, np.ndarray]]) -> Arrivals:

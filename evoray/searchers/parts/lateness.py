@@ -59,8 +59,11 @@ class Lateness:
 
     def may_count(self, generations: np.ndarray) -> np.ndarray:
         """Which arrivals to choose among: all, or under a bias those of complete generations."""
+        if not len(generations):
+            return np.ones(0, bool)
         variance = sum(generation.variance for generation in self._open.values())
         scores = np.size(self._sum)
         expected = variance * (scores + SIGNIFICANT * math.sqrt(2 * scores))
-        is_biased = variance and np.vdot(self._sum, self._sum) > expected
-        return ~np.isin(generations, list(self._open) if is_biased else [])
+        if variance and np.vdot(self._sum, self._sum) > expected:
+            return ~np.isin(generations, list(self._open), kind="table")
+        return np.ones(len(generations), bool)
