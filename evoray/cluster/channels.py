@@ -21,12 +21,13 @@ from evoray.cluster.temporary import temporary_folder
 IDLE_SECONDS = 0.1
 """A task that gets no chunk for this long ends, since others may be waiting for its resources."""
 TURN_SECONDS = 2.0
-"""After this long the tasks are let go, so that other jobs get their turn."""
+"""After this long a task is let go, so that other jobs get their turn."""
 
 
 class Channel(NamedTuple):
     connection: Connection
     task: Any
+    opened: float
 
 
 class Left(NamedTuple):
@@ -52,7 +53,6 @@ class Channels:
         """The tasks that have yet to connect, by their numbers."""
         self.busy: dict[Any, Channel] = {}
         self.idle: list[Channel] = []
-        self._turn_began = time.monotonic()
 
     def send(self, first: int, items: Any) -> Any:
         """Give a chunk to an idle task, and return that task."""
@@ -87,7 +87,7 @@ class Channels:
         if task is None:
             connection.close()
         else:
-            self.busy[task] = Channel(connection, task)
+            self.busy[task] = Channel(connection, task, time.monotonic())
             self._selector.register(connection, selectors.EVENT_READ, self.busy[task])
 
     def forget(self, number: int, task: Any) -> None:
@@ -96,14 +96,11 @@ class Channels:
         if task in self.busy:
             self._drop(self.busy[task])
 
-    def end_turn_if_due(self) -> None:
-        if time.monotonic() > self._turn_began + TURN_SECONDS and self.idle:
-            self.release_idle()
-
-    def release_idle(self) -> None:
-        while self.idle:
-            self._drop(self.idle[0])
-        self._turn_began = time.monotonic()
+    def release_idle(self, age: float = 0.0) -> None:
+        """End the idle tasks that have been connected for `age` seconds."""
+        latest = time.monotonic() - age
+        for channel in [each for each in self.idle if each.opened <= latest]:
+            self._drop(channel)
 
     def _drop(self, channel: Channel) -> None:
         self._selector.unregister(channel.connection)

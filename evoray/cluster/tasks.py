@@ -16,7 +16,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from evoray.cluster import worker
 from evoray.cluster.capacity import Capacity
-from evoray.cluster.channels import Channels, Left
+from evoray.cluster.channels import TURN_SECONDS, Channels, Left
 from evoray.cluster.chunks import CHUNK_SECONDS, Backlog, Chunk, Done, Lost
 from evoray.cluster.mailbox import Mailbox, run_announced_chunk
 from evoray.cluster.ray_internals import is_client, is_driver
@@ -29,6 +29,7 @@ MAX_FALSE_STARTS = 20
 MAX_PENDING = 10_000
 POLL_SECONDS = 0.25
 LISTEN_SECONDS = 0.02
+QUICK_SECONDS = 0.0005
 
 CRASHES = exceptions.WorkerCrashedError, exceptions.OutOfMemoryError
 NODE_LOSSES = exceptions.NodeDiedError, exceptions.ObjectLostError
@@ -119,14 +120,9 @@ class Dispatcher:
         waited = time.monotonic() - self._began
         slow = waited > 5 if backlog.cost is None else backlog.cost >= CHUNK_SECONDS
         window = max(2 * slots, MAX_PENDING if slow or backlog.fixed_chunk else 0)
-        # So little work gains nothing from more nodes, and loses much to a task's start.
-        quick = self._may_serve and in_hand * (backlog.cost or math.inf) < slots * CHUNK_SECONDS
-        if quick and not self._channels:
-            with suppress(OSError):  # The temporary folder's path may be too long for a socket.
-                self._channels = Channels()
-            quick = self._may_serve = bool(self._channels)
+        quick = self._wants_channels(in_hand, slots)
         if self._channels and backlog.count:
-            self._channels.end_turn_if_due()
+            self._channels.release_idle(TURN_SECONDS)
         while backlog.count and len(self._tasks) < (slots if quick else window):
             chunk = backlog.take(slots)
             task = _Task(chunk, next(self._numbers), serves=quick and not chunk.suspect)
@@ -140,6 +136,19 @@ class Dispatcher:
             self._tasks[self._submit(task, parcel)] = task
         if self._channels and len(self._tasks) > len(self._channels.busy):
             self._channels.release_idle()  # The other tasks may be waiting for their resources.
+
+    def _wants_channels(self, in_hand: int, slots: int) -> bool:
+        """For quick work, unless it is so much that an autoscaler should see it waiting."""
+        cost = self._backlog.cost or math.inf
+        is_little = in_hand * cost < slots * CHUNK_SECONDS
+        if not (is_little or (cost < QUICK_SECONDS and not self.capacity.bid)):
+            return False
+        if self._may_serve and not self._channels:
+            try:
+                self._channels = Channels()
+            except OSError:  # The temporary folder's path may be too long for a socket.
+                self._may_serve = False
+        return self._may_serve
 
     def _submit(self, task: _Task, parcel: Any) -> Any:
         arguments = parcel, self._threads, task.chunk.first, task.chunk.items
