@@ -33,7 +33,9 @@ def plot() -> Response:
         digest = run.search.digest
         plots = {plot.name: plot for plot in plots_for(digest)}
         wanted = plots[check_choice("plot", request.args["name"], plots)]
-        names = [name for name in request.args.getlist("parameter") if name in digest.spaces]
+        # In the order of the space, so that panels keep their places as the ranking changes.
+        asked = set(request.args.getlist("parameter"))
+        names = [name for name in digest.spaces if name in asked]
         choices = {"names": names, "objective": request.args.get("objective")}
         chart = wanted.chart(digest, **choices if wanted.most_parameters else {})
         is_ranked = wanted.slow and len(digest.spaces) > MOST_SLICES

@@ -80,6 +80,13 @@ export class Figure {
     for (const axis of AXES) {
       Object.assign(layout[axis], { uirevision: Math.random() }, this.#zoom[axis]);
     }
+    // Margins that are wide enough from the start spare plotly.js a second drawing.
+    Object.assign(
+      layout.margin,
+      { b: 54 },
+      layout.yaxis.visible && { l: 68 },
+      layout.showlegend && { t: 40 },
+    );
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // A finger scrolls.
     layout.selectionrevision = Math.random();
     layout.shapes = [...this.#brushes].map(([x, [y0, y1]]) => ({

@@ -1,21 +1,22 @@
-// A panel is one card that follows a run: {element, refresh(), view(), slow}.
+// A panel is one card that follows a run: {element, refresh(), view(), pace}.
 
 import { h } from "./dom.js";
 import { attempt, repeat } from "./server.js";
 
 // New results redraw a panel at most this often, and only for this share of the time.
-const PACE = { every: 900, share: 0.2 };
-const SLOW_PACE = { every: 15000, share: 0.05 };
+export const PROMPT = { every: 900, share: 0.35 };
+export const CALM = { every: 1200, share: 0.1 };
+export const SELDOM = { every: 15000, share: 0.05 };
 const MARGIN = 200;
 
 /**
  * `draw` asks the server and fills `element`, after whose first child a failure is explained.
  * A panel whose content depends on the user's choices gives those in `view`.
  */
-export function panel(element, draw, slow = false) {
+export function panel(element, draw, pace = PROMPT) {
   const message = h("p.message", { hidden: true });
   element.firstChild.after(message);
-  return { element, slow, refresh: () => attempt(message, draw), view: () => null };
+  return { element, pace, refresh: () => attempt(message, draw), view: () => null };
 }
 
 /**
@@ -32,7 +33,7 @@ export function follow(signal, panels, version) {
     if (!isDue || !inView(each.element) || document.querySelector(".dragcover")) return;
     const shown = version();
     const answered = await each.refresh();
-    const { every, share } = each.slow ? SLOW_PACE : PACE;
+    const { every, share } = each.pace;
     // The first time also loads libraries, so it says little about the next.
     const cost = last ? performance.now() - start : 0;
     drawn.set(each, {
@@ -43,7 +44,7 @@ export function follow(signal, panels, version) {
   }
 
   async function round() {
-    for (const each of panels().toSorted((a, b) => a.slow - b.slow)) {
+    for (const each of panels().toSorted((a, b) => a.pace.every - b.pace.every)) {
       if (version() && !signal.aborted) await refresh(each);
     }
   }

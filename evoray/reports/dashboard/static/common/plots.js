@@ -2,9 +2,10 @@
 
 import { fill, h } from "./dom.js";
 import { Figure, loadPlotly } from "./figure.js";
-import { panel } from "./panels.js";
+import { CALM, panel, PROMPT, SELDOM } from "./panels.js";
 
 const SHARING_A_ROW = ["convergence", "evaluations", "clock"];
+const LEADING = ["convergence", "evaluations", "front"];
 
 /** `load` gives the chart's panels, columns and caption. */
 export function plotPanel({ name, title, slow }, load, signal) {
@@ -48,6 +49,6 @@ export function plotPanel({ name, title, slow }, load, signal) {
       fill(caption, [chart.caption, brushing, chart.problems].flat().filter(Boolean).join(" "));
       for (const [place, figure] of chart.panels.entries()) await figures[place]?.show(figure);
     },
-    slow,
+    slow ? SELDOM : LEADING.includes(name) ? PROMPT : CALM,
   );
 }

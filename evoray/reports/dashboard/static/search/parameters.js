@@ -11,7 +11,7 @@ export function parameterChooser() {
   function values(most) {
     const picked = current().getAll("parameter");
     return {
-      parameter: (picked.length ? picked : ranking).slice(0, most),
+      parameter: (picked.length ? picked : ranking).slice(0, most).sort(),
       objective: current().get("objective"),
     };
   }
