@@ -14,6 +14,9 @@ FORBIDDEN = "\\", "\0", "::"
 
 
 class ServedFolder:
+    resume: str | None = None
+    """How to go on with an unfinished run, if not from its folder."""
+
     def __init__(self, location: Location) -> None:
         self.files = files = Files(location)
         self.location = files.root if files.local else files.location.rstrip("/")
@@ -47,6 +50,7 @@ class ServedFolder:
 
     def kept_files(self, run: str, evaluation: int) -> dict[str, int]:
         """The bytes of each file that an evaluation left."""
+        self.run(run)
         folder = _joined(run, f"{KEPT}/{evaluation}")
         self._require_inside(folder)
         if not self.files.local:

@@ -1,8 +1,9 @@
-"""A search's history for the page: one page of rows, or one evaluation."""
+"""A search's history for the page: a page of rows, all of them as CSV, or one evaluation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Real
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,28 +11,48 @@ import pandas as pd
 from evoray.errors import InputError
 from evoray.search.query.columns import HistoryColumns, as_text
 from evoray.search.query.selection import matching, ranked
+from evoray.storage.spreadsheets import to_csv
 
 PAGE_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 50, 30, 200
-MOST_DETAILS, MOST_REPORTS = 2000, 500
+MOST_DETAILS, MOST_REPORTS, CSV_CELLS = 2000, 500, 100_000
 
 
-def selected(
-    columns: HistoryColumns,
-    conditions: Mapping[str, str],
-    sort: str | None,
-    descending: bool,
-    page: int,
-) -> tuple[np.ndarray, dict[str, int]]:
-    """The ids on a page, and its place among the matches. A page beyond the last is the last."""
-    found = matching(columns, conditions)
+class Query(NamedTuple):
+    conditions: Mapping[str, str]
+    sort: str | None
+    descending: bool
+
+    def ids(self, columns: HistoryColumns, found: np.ndarray, first: int, count: int) -> np.ndarray:
+        """Some of the matches, in order."""
+        keys = columns[self.sort or columns.id].numbers[found]
+        return columns.result.ids[found[ranked(keys, first, count, self.descending)]]
+
+
+def page(columns: HistoryColumns, query: Query, number: int, find: str) -> dict[str, Any]:
+    """A page beyond the last is the last."""
+    found = matching(columns, query.conditions)
     pages = max(-(-len(found) // PAGE_ROWS), 1)
-    page = min(max(page, 1), pages)
-    keys = columns[sort or columns.id].numbers[found]
-    rows = found[ranked(keys, (page - 1) * PAGE_ROWS, PAGE_ROWS, descending)]
-    return columns.result.ids[rows], {"matches": len(found), "page": page, "pages": pages}
+    number = min(max(number, 1), pages)
+    ids = query.ids(columns, found, (number - 1) * PAGE_ROWS, PAGE_ROWS)
+    place = {"matches": len(found), "page": number, "pages": pages}
+    return place | _table(columns, ids, find, {*query.conditions, query.sort or ""})
 
 
-def table(columns: HistoryColumns, ids: np.ndarray, find: str, used: set[str]) -> dict[str, Any]:
+def csv_pieces(columns: HistoryColumns, query: Query, lock: Lock) -> Iterator[str]:
+    """Every match. Each piece takes the run's lock, so that the page goes on meanwhile."""
+    found = matching(columns, query.conditions)
+    ids, size = query.ids(columns, found, 0, len(found)), 1 + CSV_CELLS // len(columns.parameters)
+
+    def piece(first: int) -> str:
+        with lock:
+            rows = columns.rows(ids[first : first + size])
+        text = to_csv(rows.set_index(columns.id))
+        return text.removeprefix(to_csv(rows[:0].set_index(columns.id))) if first else text
+
+    return map(piece, range(0, len(ids) or 1, size))
+
+
+def _table(columns: HistoryColumns, ids: np.ndarray, find: str, used: set[str]) -> dict[str, Any]:
     """Of many columns it has the first whose names hold `find`, and those that are `used`."""
     main = [columns.id, "status", *columns.result.objectives]
     others = [name for name in columns.outcomes if name not in (*main, "error")]

@@ -14,11 +14,14 @@ UPDATE_SECONDS = 0.4
 
 
 class ServedJob(ServedFolder):
+    resume = "submit its command again"
+
     def __init__(self, mirror: "Mirror") -> None:
         super().__init__(mirror.location)
         self.title = f"job {mirror.status.id}"
         self._mirror, self._updating = mirror, threading.Lock()
         self._updated, self._trouble = 0.0, ""
+        self._fetched: set[int] = set()
 
     def catch_up(self) -> str | None:
         # While one request waits for the cluster, the others are answered from the copy.
@@ -38,5 +41,7 @@ class ServedJob(ServedFolder):
 
     def kept_files(self, run: str, evaluation: int) -> dict[str, int]:
         with self._updating:
-            self._mirror.fetch_files(evaluation)
+            if evaluation not in self._fetched:
+                self._mirror.fetch_files(evaluation)
+                self._fetched.add(evaluation)
         return super().kept_files(run, evaluation)

@@ -66,16 +66,28 @@ def _chart(chart: Chart, **more: Any) -> Response:
     return Response(json.dumps(answer | more), mimetype="application/json")
 
 
+def _asked_query() -> history.Query:
+    """Without a column to sort by, the latest evaluation comes first."""
+    asked = request.args
+    conditions = {k.removeprefix(CONDITION): asked[k] for k in asked if k.startswith(CONDITION)}
+    return history.Query(
+        conditions, asked.get("sort"), "descending" in asked or "sort" not in asked
+    )
+
+
 @search_api.get("/history")
 def page_of_history() -> Response:
-    asked = request.args
-    where = {k.removeprefix(CONDITION): asked[k] for k in asked if k.startswith(CONDITION)}
-    sort, descending = asked.get("sort"), "descending" in asked or "sort" not in asked
+    number, find = request.args.get("page", 1, int), request.args.get("find", "")
     with asked_run() as run:
-        columns, page = run.search.columns, asked.get("page", 1, int)
-        ids, place = history.selected(columns, where, sort, descending, page)
-        table = history.table(columns, ids, asked.get("find", ""), {*where, sort or ""})
-        return as_json(place | table)
+        return as_json(history.page(run.search.columns, _asked_query(), number, find))
+
+
+@search_api.get("/history.csv")
+def whole_history() -> Response:
+    with asked_run() as run:
+        pieces = history.csv_pieces(run.search.columns, _asked_query(), run.lock)
+    saved = {"Content-Disposition": "attachment; filename=history.csv"}
+    return Response(pieces, mimetype="text/csv", headers=saved)
 
 
 @search_api.get("/failures")
@@ -88,16 +100,22 @@ def failures() -> Response:
 @search_api.get("/evaluation")
 def evaluation() -> Response:
     with asked_run() as run:
-        details = history.details(run.search.columns, asked_number("evaluation"))
-    files = list(served_runs().folder.kept_files(request.args["run"], details["id"]).items())
-    return as_json(details | {"files": files[:MOST_FILES], "more_files": len(files[MOST_FILES:])})
+        return as_json(history.details(run.search.columns, asked_number("evaluation")))
+
+
+@search_api.get("/files")
+def kept_files() -> Response:
+    """Apart from the rest of an evaluation, since a job's take some seconds to fetch."""
+    files = [
+        *served_runs().folder.kept_files(request.args["run"], asked_number("evaluation")).items()
+    ]
+    return as_json({"files": files[:MOST_FILES], "more": len(files[MOST_FILES:])})
 
 
 @search_api.get("/file")
 def kept_file() -> Response:
     """A download, or as plain text the end of it, where a log says what went wrong."""
     folder, asked = served_runs().folder, request.args
-    folder.run(asked["run"])
     name, size = folder.kept_file(asked["run"], asked_number("evaluation"), asked["name"])
     if "download" in asked:
         return _download(folder.files.open(name), PurePosixPath(name).name)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import requests
 
 import evoray as er
 from evoray.cluster.jobs import JobClient
@@ -128,6 +129,12 @@ def test_a_job_is_fetched_running_stopped_and_resumed_without_repeats(head, proj
     while not any(path.stat().st_size > 3000 for path in head.glob("runs/*/run/journal/*")):
         assert not job.wait(0.2).ended, job.logs()
     running = er.load_run(job.fetch()).evaluations
+    with er.reports.Dashboard(job, port=0) as dashboard:
+        earlier = shown = requests.get(f"{dashboard.url}api/run?run=.").json()
+        while shown["status"]["done"] == earlier["status"]["done"]:
+            time.sleep(0.2)
+            shown = requests.get(f"{dashboard.url}api/run?run=.").json()
+    assert (shown["title"], shown["status"]["state"]) == (f"job {job.id}", "running")
     with job.mirror() as mirror:
         first = now = er.status(mirror.location)
         assert (first.state, first.total, first.workers) == ("running", 600, 2)

@@ -1,6 +1,7 @@
 """The dashboard's answers over a real socket, and what it refuses."""
 
 import http.client
+import io
 import json
 import shutil
 import signal
@@ -12,6 +13,7 @@ from urllib.parse import urlencode, urlsplit
 
 import fsspec
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from sklearn.neighbors import NearestCentroid
@@ -63,7 +65,9 @@ def failed(original):
     return min(original[1].errors)
 
 
-def test_it_shows_what_the_result_holds_and_writes_nothing(folder, dashboard, original, failed):
+def test_it_shows_what_the_result_holds_and_writes_nothing(
+    folder, dashboard, original, failed, monkeypatch
+):
     def files():
         return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
 
@@ -88,10 +92,15 @@ def test_it_shows_what_the_result_holds_and_writes_nothing(folder, dashboard, or
     wanted = history[history.method == "plain"].sort_values("value", kind="stable")
     assert page["ids"] == wanted.index.tolist()
     assert page["rows"][0][2:5] == wanted[["value", MARKUP, "method"]].iloc[0].tolist()
+    monkeypatch.setattr("evoray.reports.dashboard.history.CSV_CELLS", 10)
+    saved = fetch(dashboard.url, "api/history.csv?run=b&sort=value&where.method=plain").text
+    saved = pd.read_csv(io.StringIO(saved), index_col="evaluation", float_precision="round_trip")
+    pd.testing.assert_frame_equal(saved[[MARKUP, "value"]], wanted[[MARKUP, "value"]])
 
     details = ask(dashboard, "evaluation", run="b", evaluation=failed)
     assert details["error"] == result.errors[failed]
-    assert [name for name, _ in details["files"]] == ["page.html", "stderr.txt"]
+    kept = ask(dashboard, "files", run="b", evaluation=failed)["files"]
+    assert [name for name, _ in kept] == ["page.html", "stderr.txt"]
     which = {"run": "b", "evaluation": failed, "name": "page.html"}
     preview = ask(dashboard, "file", **which)
     assert len(preview["text"]) == 100_000 and preview["text"].endswith(MARKUP)
@@ -138,7 +147,7 @@ def test_no_name_leads_out_of_the_folder(folder, dashboard, failed):
         assert (
             "no such file" in ask(dashboard, "file", run="b", evaluation=failed, name=name)["error"]
         )
-    assert len(ask(dashboard, "evaluation", run="b", evaluation=failed)["files"]) == 2
+    assert len(ask(dashboard, "files", run="b", evaluation=failed)["files"]) == 2
     for path in (
         "static/../guard.py",
         "static/%2e%2e/guard.py",
@@ -157,7 +166,7 @@ def test_no_link_leads_out_of_the_folder(folder, dashboard, failed, link):
     if (folder / "b" / link).exists():
         (folder / "b" / link).rename(folder.parent / "moved")
     (folder / "b" / link).symlink_to(folder.parent / "outside" / link)
-    for route in "run", "history", "settings", "report", "evaluation", "file":
+    for route in "run", "history", "settings", "report", "files", "file":
         answer = ask(dashboard, route, run="b", evaluation=failed, name="stderr.txt")
         assert "is a link out of" in answer["error"]
     assert [run["name"] for run in ask(dashboard, "runs")["runs"] if "done" in run] == ["nested/a"]

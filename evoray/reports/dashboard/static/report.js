@@ -21,7 +21,9 @@ export function reportView(run) {
   }
 
   function update({ status }) {
-    if (shown !== status.state) attempt(message, () => show((shown = status.state)));
+    const version = status.state === "finished" ? `finished at ${status.updated}` : "unfinished";
+    if (shown !== version) attempt(message, () => show(status.state));
+    shown = version;
   }
 
   return { element: h("div", message, holder), update };

@@ -3,11 +3,13 @@
 import { apiUrl } from "./address.js";
 import { say } from "./dom.js";
 
+const PATIENCE = 120000; // A tunnel that has stalled never refuses a request.
+
 /** The server has stopped. One banner says so, and views keep what they show. */
 export class Offline extends Error {}
 
 export async function request(url) {
-  const response = await fetch(url).catch(() => null);
+  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE) }).catch(() => null);
   const offline = !response || response.status === 403;
   document.getElementById("offline").hidden = !offline;
   if (offline) throw new Offline();

@@ -34,7 +34,9 @@ export function evaluationDrawer(run, signal) {
       const details = await ask("evaluation", { run, evaluation });
       if (evaluation !== shown) return;
       title.append(" ", badge(details.status), " ", details.infeasible ? badge("infeasible") : "");
-      body.replaceChildren(h("div", sections(run, details)));
+      const files = h("div");
+      body.replaceChildren(h("div", sections(details, files)));
+      files.append(...fileList({ run, evaluation }, await ask("files", { run, evaluation })));
     });
   }
 
@@ -44,32 +46,31 @@ export function evaluationDrawer(run, signal) {
   return drawer;
 }
 
-function sections(
-  run,
-  { id, seconds, worker, error, outcomes, parameters, reports, files, ...more },
-) {
-  const part = (title, ...content) => [h("h3", title), content];
-  const others = (number) => number > 0 && h("p.hint", `And ${count(number)} more.`);
-  const errorOutputFirst = files.toSorted(
-    ([a], [b]) => (b === ERROR_OUTPUT) - (a === ERROR_OUTPUT),
-  );
+function part(title, ...content) {
+  return [h("h3", title), h("div", content)];
+}
+
+function others(number) {
+  return number > 0 && h("p.hint", `And ${count(number)} more.`);
+}
+
+function sections(details, files) {
+  const { seconds, worker, error, outcomes, parameters, reports } = details;
+  const steps = reports.map(([step, value]) => [`step ${brief(step)}`, value]);
   return [
     worker && h("p.hint", `It took ${duration(seconds)} on ${worker}.`),
     error && part("Reason", h("pre.reason", error)),
     outcomes.length > 0 && part("Outcome", pairs(outcomes)),
-    part("Parameters", pairs(parameters), others(more.more_parameters)),
-    files.length > 0 &&
-      part(
-        "Files",
-        errorOutputFirst.map(([name, size]) => file({ run, evaluation: id, name }, size)),
-        others(more.more_files),
-      ),
-    reports.length > 0 &&
-      part(
-        "Reported values",
-        pairs(reports.map(([step, value]) => [`step ${brief(step)}`, value])),
-      ),
+    part("Parameters", pairs(parameters), others(details.more_parameters)),
+    files,
+    steps.length > 0 && part("Reported values", pairs(steps)),
   ];
+}
+
+function fileList(which, { files, more }) {
+  const errorsFirst = files.toSorted(([a], [b]) => (b === ERROR_OUTPUT) - (a === ERROR_OUTPUT));
+  const listed = errorsFirst.map(([name, size]) => file({ ...which, name }, size));
+  return files.length ? part("Files", listed, others(more)) : [];
 }
 
 export function pairs(entries) {

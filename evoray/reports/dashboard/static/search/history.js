@@ -1,6 +1,6 @@
 // The history, which the server sorts, filters and cuts into pages.
 
-import { amend, changed, current, go } from "../common/address.js";
+import { amend, apiUrl, changed, current, go } from "../common/address.js";
 import { badge, fill, h, on } from "../common/dom.js";
 import { brief, count, counted } from "../common/format.js";
 import { panel } from "../common/panels.js";
@@ -171,6 +171,7 @@ function pager({ page, pages, matches, total, hidden }, view) {
           "Clear filters",
         ),
     ),
+    h("a.download", { href: apiUrl("history.csv", view), download: "" }, "Download CSV"),
     h(
       "span.pages",
       to(1, "First"),
