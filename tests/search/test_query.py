@@ -16,6 +16,7 @@ SPACE = {
     "method": er.Choice(["adam", "adamw", "sgd, plain"]),
     "momentum": er.Real(0, 1, step=0.1, when={"method": "adam"}),
     "batch": er.Choice([128, 16, 32]),
+    "penalty": er.Choice([None, "l1"], when={"method": "adamw"}),
     "box": er.Box([0, 5], [1, 6]),
     "genes": er.Subset(20, 3),
     "worker": "a constant",
@@ -51,7 +52,7 @@ def test_each_column_is_that_of_the_history(columns, monkeypatch):
             np.testing.assert_allclose(numbers, cells.astype(float), 1e-12, err_msg=name)
         else:
             read = ["" if np.isnan(number) else labels[int(number)] for number in numbers]
-            assert read == [*map(as_text, cells)], name
+            assert read == [*map(as_text, cells.fillna(""))], name
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,7 @@ def test_each_column_is_that_of_the_history(columns, monkeypatch):
         ({"method": "dam"}, lambda t: t.method.str.startswith("adam")),
         ({"method": "sgd, plain"}, lambda t: t.method == "sgd, plain"),
         ({"method": "=adamw"}, lambda t: t.method == "adamw"),
+        ({"penalty": "none"}, lambda t: (t.method == "adamw") & t.penalty.isna()),
         ({"status": "!ok"}, lambda t: t.status != "ok"),
         ({"error": "returned inf"}, lambda t: t.error.str.contains("returned inf")),
         ({"genes": "7"}, lambda t: t.genes.map(lambda genes: 7 in genes)),

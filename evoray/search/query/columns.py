@@ -50,8 +50,13 @@ class HistoryColumns:
         return self._kept[name]
 
     def rows(self, ids: np.ndarray) -> pd.DataFrame:
-        """These evaluations, with every column."""
-        history, table = self._history, self.result.rows(ids)
+        """These evaluations, with every column. Only a parameter that does not apply is empty."""
+        history, table, space = self._history, self.result.rows(ids), self.result.space
+        for at, part in enumerate(space.column_spaces()):
+            if isinstance(part, Choice | Constant) and any(each is None for each in part.options):
+                numbers = space.scale(history.points.take(ids))
+                cells, is_used = table.iloc[:, at], space.applying(numbers)[:, at]
+                table.isetitem(at, cells.astype(object).mask(cells.isna() & is_used, "None"))
         workers = np.array(list(history.workers), object)[history.worker_of[ids]]
         others = {self.id: ids, self.seconds: history.seconds[ids], self.worker: workers}
         return pd.concat([table, pd.DataFrame(others, table.index)], axis=1)

@@ -10,6 +10,8 @@ from tests.reports.dashboard.runs import MARKUP, fragile_search
 
 COLOURED_LINES = """figure => figure.data.filter(trace => trace.customdata && !trace.zorder)
     .flatMap(trace => trace.customdata.filter((_, at) => !trace.x[at] && trace.y[at] !== null))"""
+REPORT = """<h1>As written</h1><a download="a.csv" href="data:text/csv,a,b">Download CSV</a>
+<script>document.querySelector("h1").textContent = "Changed"; parent.hacked = 1</script>"""
 
 expect.set_options(timeout=60_000)
 
@@ -33,7 +35,10 @@ def page(browser, dashboard):
     page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: sent.url.startswith(dashboard.url) or faults.append(sent.url))
+    page.on(
+        "request",
+        lambda sent: sent.url.startswith((dashboard.url, "data:")) or faults.append(sent.url),
+    )
     page.goto(dashboard.url)
     yield page
     assert not page.evaluate("window.hacked")
@@ -85,6 +90,7 @@ def test_a_search_from_its_start_to_its_loss(page, dashboard, tmp_path):
         page.get_by_role("button", name="Reset view").click()
         assert figure.evaluate("figure => figure.layout.xaxis.range[1]") >= 6
 
+    expect(page.locator("h1")).to_contain_text("waiting")
     shutil.rmtree(tmp_path / "a")
     expect(page.get_by_text("It may have been moved or deleted")).to_be_visible()
     dashboard.stop()
@@ -103,6 +109,13 @@ def test_browsing_runs_whose_names_are_markup(page, tmp_path):
     expect(plot(page, "evaluations").locator(".legendtext")).to_have_text([MARKUP, "copy"])
 
     page.get_by_role("link", name=MARKUP).click()
+    plot(page, "clock")
+    asked = []
+    page.on("request", lambda sent: asked.append(sent.url))
+    while len(asked) < 4:
+        page.wait_for_timeout(100)
+    assert all("/api/run?" in url for url in asked)  # Nothing changed, so nothing is drawn again.
+
     page.get_by_role("link", name="Parameters").click()
     figure = plot(page, "parallel")
     expect(figure).to_contain_text("<img src=x")
@@ -143,3 +156,15 @@ def test_browsing_runs_whose_names_are_markup(page, tmp_path):
         expect(page.locator(".grid :is(td, dd)").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.locator("img").count() == 0
+
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/result.json").write_text("{}")
+    (tmp_path / "other/report.html").write_text(REPORT)
+    (tmp_path / "other/run.json").write_text('{"format": 2, "kind": "select", "settings": {}}')
+    page.get_by_role("link", name="All runs").click()
+    page.get_by_role("link", name="other").click()
+    report = page.frame_locator("iframe")
+    with page.expect_download() as saved:
+        report.get_by_text("Download CSV").click()
+    assert saved.value.path().read_text() == "a,b"
+    expect(report.locator("h1")).to_have_text("As written")

@@ -94,7 +94,7 @@ def test_it_shows_what_the_result_holds_and_writes_nothing(
     assert page["rows"][0][2:5] == wanted[["value", MARKUP, "method"]].iloc[0].tolist()
     monkeypatch.setattr("evoray.reports.dashboard.history.CSV_CELLS", 10)
     saved = fetch(dashboard.url, "api/history.csv?run=b&sort=value&where.method=plain").text
-    saved = pd.read_csv(io.StringIO(saved), index_col="evaluation", float_precision="round_trip")
+    saved = pd.read_csv(io.StringIO(saved), index_col="evaluation")
     pd.testing.assert_frame_equal(saved[[MARKUP, "value"]], wanted[[MARKUP, "value"]])
 
     details = ask(dashboard, "evaluation", run="b", evaluation=failed)

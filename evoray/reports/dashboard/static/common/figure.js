@@ -87,6 +87,8 @@ export class Figure {
       layout.yaxis.visible && { l: 68 },
       layout.showlegend && { t: 40 },
     );
+    // Parallel coordinates that would be squeezed scroll sideways.
+    if (layout.meta?.brush) this.element.style.minWidth = `${80 * layout.xaxis.tickvals.length}px`;
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // A finger scrolls.
     layout.selectionrevision = Math.random();
     layout.shapes = [...this.#brushes].map(([x, [y0, y1]]) => ({

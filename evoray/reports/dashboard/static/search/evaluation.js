@@ -56,7 +56,7 @@ function others(number) {
 
 function sections(details, files) {
   const { seconds, worker, error, outcomes, parameters, reports } = details;
-  const steps = reports.map(([step, value]) => [`step ${brief(step)}`, value]);
+  const steps = reports.map(([step, value]) => [`step ${brief(step)}`, brief(value, 6)]);
   return [
     worker && h("p.hint", `It took ${duration(seconds)} on ${worker}.`),
     error && part("Reason", h("pre.reason", error)),
