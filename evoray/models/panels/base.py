@@ -31,9 +31,9 @@ from evoray.models.panels.columns import (
 )
 from evoray.models.panels.description import describe_fit
 from evoray.models.panels.fitted import FittedPanel
-from evoray.models.panels.gaussian import LinearScore
+from evoray.models.panels.genes.gaussian import LinearScore
+from evoray.models.panels.genes.selection import select_genes
 from evoray.models.panels.likelihoods import Likelihood
-from evoray.models.panels.selection import select_genes
 from evoray.models.panels.training import Training, variance_units
 from evoray.models.preprocessing.expression import RawValuesMixin, fit_scaler
 
@@ -81,13 +81,14 @@ class Panel(SupportMixin, RawValuesMixin, FittedPanel, BaseEstimator, metaclass=
         blank = clone(self).set_params(scale=self.scaler_.scale_)
         return blank._rivals(blank._prepare(X, y, groups, cohorts), len(self.support_))
 
-    def fit_front_and_baselines(
+    def front_and_baselines(
         self, X: Any, y: Any, groups: Any = None, cohorts: Any = None
     ) -> tuple[dict[int, Self], dict[str, Self]]:
-        """Return what `fit_front` and `fit_baselines` do, checking and scaling the data once."""
-        training = self._prepare(X, y, groups, cohorts)
-        blank = copy.copy(self).set_params(scale=self.scaler_.scale_)
-        return self._fit_to(training, smaller=True), blank._rivals(training, len(self.support_))
+        """Return what `fit_front` and `fit_baselines` would for a clone, scaling the data once."""
+        blank = clone(self)
+        training = blank._prepare(X, y, groups, cohorts)
+        front = copy.copy(blank)._fit_to(training, smaller=True)
+        return front, blank.set_params(scale=blank.scaler_.scale_)._rivals(training, max(front))
 
     def describe(self) -> str:
         """A paragraph on how the fitted panel was made, for a paper's methods section."""

@@ -7,7 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path
 
 from evoray.models.baselines import PANEL_BASELINES
-from evoray.models.panels.gaussian import LinearScore
+from evoray.models.panels.genes.gaussian import LinearScore
 from evoray.models.panels.likelihoods import Likelihood
 from evoray.models.panels.training import Training
 from evoray.models.preprocessing.rotation import Rotation

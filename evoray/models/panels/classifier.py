@@ -13,7 +13,7 @@ from evoray.models.checks import check_labels
 from evoray.models.panels.base import Panel
 from evoray.models.panels.baselines import logistic_baselines
 from evoray.models.panels.fitted import FittedPanelClassifier
-from evoray.models.panels.gaussian import LinearScore
+from evoray.models.panels.genes.gaussian import LinearScore
 from evoray.models.panels.likelihoods import BalancedClasses
 from evoray.models.panels.training import Training
 from evoray.models.prevalence import shares

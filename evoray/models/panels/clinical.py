@@ -10,6 +10,7 @@ from evoray.errors import InputError
 from evoray.progress import log
 
 MOST_LEVELS = 50
+LARGEST = 1e150
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ def _levels(name: str, column: pd.Series) -> list[str] | None:
     text = _as_text(column)
     if not isinstance(column.dtype, pd.CategoricalDtype):
         if not len(words := _words(column)):
+            if _as_numbers(column).abs().max() > LARGEST:
+                raise InputError(
+                    f"clinical variable {name!r} is too large to square: is it a code for a gap?"
+                )
             return None
         if column[_as_numbers(column).notna()].nunique() > max(10, 3 * words.nunique()):
             raise InputError(

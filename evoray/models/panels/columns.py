@@ -1,8 +1,8 @@
 """Finding the columns of X that a panel's settings name."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -46,11 +46,11 @@ def read_rules(panel: Any, X: Any, varying: np.ndarray) -> Rules:
         )
     allowed = varying.copy()
     if panel.candidates is not None:
-        allowed &= np.isin(np.arange(width), _positions(names, _as_list(panel.candidates)))
+        allowed &= np.isin(np.arange(width), _positions(names, as_list(panel.candidates)))
         allowed[required] = True
         if not allowed.any():
             raise InputError(
-                f"candidates names no gene that varies here; they look like {listed(names, 3)}"
+                f"`candidates=` names no gene that varies here; they look like {listed(names, 3)}"
             )
     costs = np.ones(width)
     if panel.costs is None and panel.max_cost is None:
@@ -78,7 +78,7 @@ def column_names(X: Any, width: int) -> pd.Index:
 
 def find_columns(names: pd.Index, wanted: Any, setting: str) -> np.ndarray:
     """The positions of columns given by name or by position. All must be there."""
-    wanted = _as_list(wanted)
+    wanted = as_list(wanted)
     positions = _positions(names, wanted)
     if absent := [name for name, at in zip(wanted, positions, strict=True) if at < 0]:
         raise InputError(f"`{setting}=` names {listed(absent)}, which the data lack")
@@ -105,10 +105,8 @@ def as_table(X: Any) -> Any:
     return table
 
 
-def _as_list(wanted: Any) -> list[Any]:
-    return (
-        [] if wanted is None else [wanted] if isinstance(wanted, str | Integral) else list(wanted)
-    )
+def as_list(wanted: Any) -> list[Any]:
+    return [] if wanted is None else [wanted] if np.isscalar(wanted) else list(wanted)
 
 
 def _positions(names: pd.Index, wanted: list[Any]) -> np.ndarray:
@@ -117,6 +115,8 @@ def _positions(names: pd.Index, wanted: list[Any]) -> np.ndarray:
         return np.empty(0, dtype=np.int64)
     if any(isinstance(name, bool | np.bool_) for name in wanted):
         raise InputError("columns are given by name or by position, not by a mask")
+    if not all(isinstance(name, Hashable) for name in wanted):
+        raise InputError("columns are given as a flat list of names or positions")
     first: dict[Any, int] = {}
     if names.dtype.kind not in "iu":
         first = {position: position for position in range(len(names))}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evoray.models.panels.estimation import SHORTLIST
+from evoray.models.panels.genes.estimation import SHORTLIST
 
 
 def describe_fit(panel: Any) -> str:

@@ -9,7 +9,7 @@ from evoray.models.checks import check_numbers
 from evoray.models.panels.base import Panel
 from evoray.models.panels.baselines import lasso, ridge
 from evoray.models.panels.fitted import FittedPanelRegressor
-from evoray.models.panels.gaussian import LinearScore
+from evoray.models.panels.genes.gaussian import LinearScore
 from evoray.models.panels.likelihoods import SquaredError
 from evoray.models.panels.training import Training
 

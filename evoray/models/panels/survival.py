@@ -9,7 +9,7 @@ from evoray.errors import check_count
 from evoray.models.panels.base import Panel
 from evoray.models.panels.baselines import lasso, ridge
 from evoray.models.panels.fitted import FittedPanelSurvival
-from evoray.models.panels.gaussian import LinearScore
+from evoray.models.panels.genes.gaussian import LinearScore
 from evoray.models.panels.likelihoods import PartialLikelihood
 from evoray.models.panels.training import Training
 from evoray.models.survival import check_survival, concordance

@@ -16,6 +16,7 @@ from evoray.errors import InputError
 from evoray.models.checks import seeded
 from evoray.models.panels.base import Panel
 from evoray.models.panels.classifier import PanelClassifier
+from evoray.models.panels.columns import as_list
 from evoray.models.panels.regressor import PanelRegressor
 from evoray.models.panels.survival import PanelSurvival
 from evoray.studies.validation.outcomes.kinds import kind_of
@@ -55,10 +56,10 @@ def prepare(data: Dataset, model: Panel, seed: int) -> tuple[Dataset, Panel]:
         model.set_params(scale=data.scale)
     if data.clinical is not None:
         _refuse_the_outcome_as_a_variable(data, data.clinical)
-        own = _as_list(model.clinical)
+        own = as_list(model.clinical)
         model.set_params(clinical=list(dict.fromkeys([*data.clinical, *own])))
     if model.required is not None:
-        required, notes = _probes_for(data, _as_list(model.required))
+        required, notes = _probes_for(data, as_list(model.required))
         data, model = data.noting(*notes), model.set_params(required=required)
     return data, model
 
@@ -103,7 +104,3 @@ def _probes_for(data: Dataset, genes: list[Any]) -> tuple[list[Any], list[str]]:
     }
     notes = [f"the required gene {name!r} is {probe!r}" for name, probe in probes.items()]
     return [probes.get(gene, gene) for gene in genes], notes
-
-
-def _as_list(names: Any) -> list[Any]:
-    return [] if names is None else [names] if np.isscalar(names) else list(names)

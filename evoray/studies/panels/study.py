@@ -143,7 +143,7 @@ def _predict_fold(
     test: np.ndarray,
 ) -> Answers:
     seen, unseen = _safe_indexing(values, train), _safe_indexing(values, test)
-    front, baselines = clone(model).fit_front_and_baselines(seen, *design.for_fit(train))
+    front, baselines = model.front_and_baselines(seen, *design.for_fit(train))
     panel = front[max(front)]
     answer = design.outcome.predict_fold(PANEL, panel, seen, unseen)
     answers = {PANEL: replace(answer, picked=genes[panel.get_support(indices=True)].tolist())}

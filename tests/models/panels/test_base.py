@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 
 import evoray as er
 from evoray.errors import InputError
@@ -49,7 +48,7 @@ def test_clinical_variables_take_no_place_and_genes_must_add_to_them(panel, tmp_
     assert others["clinical alone"].genes_ == [] and others["genes alone"].genes_ == ["g0"]
     assert model.score(X, y) > others["clinical alone"].score(X[["age", "stage"]], y)
     assert model.score(X, y) > others["genes alone"].score(X[["g0"]], y)
-    front, at_once = clone(model).fit_front_and_baselines(X, y)
+    front, at_once = model.front_and_baselines(X, y)
     np.testing.assert_array_equal(scores(front[1], X), scores(model, X))
     for name, other in others.items():
         np.testing.assert_array_equal(scores(at_once[name], X), scores(other, X))
@@ -129,3 +128,18 @@ def test_unusable_settings_are_refused_by_name(settings, message):
     X, y = study(PanelClassifier, 30, 8)
     with pytest.raises(InputError, match=message):
         PanelClassifier(**settings).fit(as_frame(X), y)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"required": 3.5}, "`required=` names '3.5'"),
+        ({"required": [["g1"]]}, "flat list"),
+        ({"clinical": ["age", "stage"]}, "'age' is too large"),
+    ],
+)
+def test_odd_columns_are_named(settings, message):
+    X, y = with_clinical(PanelRegressor)
+    X = X.assign(age=1e200) if "clinical" in settings else X.drop(columns="stage")
+    with pytest.raises(InputError, match=message):
+        PanelRegressor(2, **settings).fit(X, y)

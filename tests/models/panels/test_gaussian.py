@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal
 
 from evoray.models.panels.calibration import calibrate
 from evoray.models.panels.columns import Rules
-from evoray.models.panels.estimation import TYPICAL, Shortlist
+from evoray.models.panels.genes.estimation import TYPICAL, Shortlist
 from evoray.models.panels.likelihoods import BalancedClasses
 from evoray.models.panels.training import Training
 from tests.models.selection.planted import planted

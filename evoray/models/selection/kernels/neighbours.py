@@ -92,22 +92,23 @@ def _nearest(
                 searched[slots] = block
                 slots += folds[block, 0] != fold or folds[block, LANES - 1] != fold
 
-        seconds = load(numbers, 0) | LAST_KEY
         for slot in range(slots):
             block = searched[slot]
             total = load(norms, block) + norm
             for i in range(size):
                 total = total - load(points, (block, i)) * points[own, i, lane]
             found = where(load(folds, block) != fold, maximum(bits(total), 0), FAR)
-            found = found & ~mask | load(numbers, slot)
-            store(keys, slot, found)
-            if are_enough:
+            store(keys, slot, found & ~mask | load(numbers, slot))
+        if are_enough:
+            # On a long table, each block seldom holds more than one of the nearest.
+            seconds = load(numbers, 0) | LAST_KEY
+            for slot in range(slots):
+                found = load(keys, slot)
                 key = smallest(found)
-                nearest[sample, slot] = order[block * LANES + key % LANES]
+                nearest[sample, slot] = order[searched[slot] * LANES + key % LANES]
                 seconds = minimum(seconds, where(found > key, found, LAST_KEY))
-        # On a long table, each block seldom holds more than one of the nearest.
-        if are_enough and smallest(seconds) > limit | mask:
-            continue
+            if smallest(seconds) > limit | mask:
+                continue
 
         key = -1
         for rank in range(neighbours):

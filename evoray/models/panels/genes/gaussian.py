@@ -117,7 +117,7 @@ class GeneModel:
         The first `required` go first. `costs` stay within `max_cost`, and `by_value` takes the
         best gain for its cost.
         """
-        from evoray.models.panels.forward_kernel import forward_path
+        from evoray.models.panels.genes.forward_kernel import forward_path
 
         genes, classes = self._means.shape
         count, residuals = min(count, genes), np.array(self.residuals, order="C")

@@ -8,9 +8,9 @@ import numpy as np
 from evoray.errors import InputError
 from evoray.models.base import search_within
 from evoray.models.panels.columns import Rules
-from evoray.models.panels.estimation import TYPICAL, Shortlist, Shrinkage
-from evoray.models.panels.gaussian import GeneModel, LinearScore, blend
-from evoray.models.panels.inner_folds import InnerFolds, posterior
+from evoray.models.panels.genes.estimation import TYPICAL, Shortlist, Shrinkage
+from evoray.models.panels.genes.gaussian import GeneModel, LinearScore, blend
+from evoray.models.panels.genes.inner_folds import InnerFolds, posterior
 from evoray.models.panels.training import Training
 from evoray.search.optimize import minimize
 from evoray.spaces import Subset

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from scipy.special import softmax
 
-from evoray.models.panels.estimation import TYPICAL, Shortlist, Shrinkage
-from evoray.models.panels.gaussian import GeneModel, LinearScore
+from evoray.models.panels.genes.estimation import TYPICAL, Shortlist, Shrinkage
+from evoray.models.panels.genes.gaussian import GeneModel, LinearScore
 from evoray.models.panels.training import Training
 
 LEVELS = (2, 8, 30, 110, 440, 1760)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoray.models.panels.cohorts import cohort_variances
-from evoray.models.panels.gaussian import GeneModel
+from evoray.models.panels.genes.cohorts import cohort_variances
+from evoray.models.panels.genes.gaussian import GeneModel
 from evoray.models.panels.training import Training
 from evoray.models.preprocessing.screening import in_turns
 
