@@ -58,7 +58,7 @@ def test_every_command_has_help_with_an_example(cli, name):
         ("search model:loss --space space.json --budget 1000", {"pandas", "scipy.linalg"}),
         ("inspect training.csv", {"scipy.sparse", "scipy.special"}),
         ("predict {run} cohort.csv", {"scipy.sparse"}),
-        ("discover edges.tsv", {"scipy.linalg", "scipy.special"}),
+        ("discover edges.tsv", {"scipy.special"}),
     ],
 )
 def test_a_short_command_loads_only_what_it_needs(tmp_path, arguments, spared):
@@ -71,7 +71,8 @@ def test_a_short_command_loads_only_what_it_needs(tmp_path, arguments, spared):
     script = "import sys; from evoray.cli.main import main; assert not main(); print(*sys.modules)"
     words = [word.format(run=released / "runs" / "select") for word in arguments.split()]
     out = subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path, text=True)
-    unwanted = spared | {"scipy.stats", "rich"} | (HEAVY - {"numpy", "pandas"})
+    needed = {"numpy", "pandas"} | ({"numba"} if words[0] == "discover" else set())
+    unwanted = spared | {"scipy.stats", "rich"} | (HEAVY - needed)
     assert not unwanted & set(out.splitlines()[-1].split())
     if words[0] == "search":
         assert (tmp_path / "log").read_text() == "." * 1000

@@ -3,10 +3,12 @@
 import numpy as np
 
 from evoray.compiled import read_only
-from evoray.models.clustering.flow import Flow, Settings, side_by_side
+from evoray.models.clustering.flow import Flow, side_by_side
 from evoray.models.clustering.flow_kernel import advance_columns
 
 OUTPUT_ENTRIES = 1 << 21
+# Products are cut at this multiple of `pruning`, where the two cuts cost about the same accuracy.
+PRODUCT_CUT = 2.5
 
 
 class ColumnBlock:
@@ -20,7 +22,8 @@ class ColumnBlock:
     ) -> None:
         self.first, self.last = first, last
         self.max_entries = min(max_entries, nodes)
-        self.settings = Settings.of(inflation, pruning, self.max_entries)
+        least_product, least_sum = PRODUCT_CUT * pruning, pruning ** (1 / inflation)
+        self.settings = float(inflation), least_product, least_sum, self.max_entries
         sums, touched, values = (np.zeros(nodes + 1, kind) for kind in ("f4", "u4", "f4"))
         tiers = np.zeros(4 - int(np.log2(pruning)), "u8")
         self.scratch = sums, touched, values, values.view("u4"), tiers

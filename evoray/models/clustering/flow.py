@@ -8,8 +8,6 @@ from scipy import sparse
 
 # Edges this much lighter than a node's heaviest would underflow float32 and carry no flow anyway.
 LIGHTEST_EDGE = 1e-9
-# Products are cut at this multiple of `pruning`, where the two cuts cost about the same accuracy.
-PRODUCT_CUT = 2.5
 
 
 class Flow(NamedTuple):
@@ -26,19 +24,6 @@ class Flow(NamedTuple):
         starts = np.zeros(len(self.sizes) + 1, np.uint64)
         np.cumsum(self.sizes, dtype=np.uint64, out=starts[1:])
         return starts
-
-
-class Settings(NamedTuple):
-    """What a round does to a column. The least values are shares of the largest of their kind."""
-
-    inflation: float
-    least_product: float
-    least_sum: float
-    max_entries: int
-
-    @classmethod
-    def of(cls, inflation: float, pruning: float, max_entries: int) -> "Settings":
-        return cls(float(inflation), PRODUCT_CUT * pruning, pruning ** (1 / inflation), max_entries)
 
 
 def first_flow(graph: sparse.csr_array) -> Flow:

@@ -12,8 +12,8 @@ from evoray.cluster.actors import ActorGroup, cluster_cpus
 from evoray.cluster.placement import wants_ray
 from evoray.datasets.links import linked_sets
 from evoray.errors import InputError, check_between, check_count
-from evoray.models.clustering import small_graphs
-from evoray.models.clustering.flow import Flow, Settings, first_flow, side_by_side
+from evoray.models.clustering.blocks import ColumnBlock
+from evoray.models.clustering.flow import Flow, first_flow, side_by_side
 from evoray.progress import log
 
 SETTLED = 1e-4
@@ -34,26 +34,14 @@ def cluster_graph(
     max_entries: int = 1000,
     max_iter: int = 100,
     cluster: str = "auto",
-    once: bool = False,
 ) -> Clusters:
-    """Cluster a square matrix of edge weights; see `MarkovClustering` for the settings.
-
-    `once` says that no other graph follows, which would repay loading the compiled kernel.
-    """
+    """Cluster a square matrix of edge weights; see `MarkovClustering` for the settings."""
     check_between("inflation", inflation, 1.01, 30)
     check_between("pruning", pruning, 1e-9, 0.1)
     check_count("max_entries", max_entries)
     check_count("max_iter", max_iter)
-    matrix, rounds = first_flow(_undirected(graph)), 0
-    if once and not wants_ray(cluster, 0):
-        settings = Settings.of(inflation, pruning, max_entries)
-        while matrix.chaos > SETTLED and rounds < max_iter:
-            if (advanced := small_graphs.advance(matrix, settings)) is None:
-                break
-            matrix, rounds = advanced, rounds + 1
-    if matrix.chaos > SETTLED:
-        matrix, more = _settle(matrix, inflation, pruning, max_entries, max_iter - rounds, cluster)
-        rounds += more
+    matrix = first_flow(_undirected(graph))
+    matrix, rounds = _settle(matrix, inflation, pruning, max_entries, max_iter, cluster)
     if matrix.chaos > SETTLED:
         log.warning(f"the flow is unsettled after {max_iter} rounds: raise max_iter or inflation")
     return Clusters(_read_clusters(matrix), rounds)
@@ -62,8 +50,6 @@ def cluster_graph(
 def _settle(
     matrix: Flow, inflation: float, pruning: float, max_entries: int, max_iter: int, cluster: str
 ) -> tuple[Flow, int]:
-    from evoray.models.clustering.blocks import ColumnBlock
-
     nodes = len(matrix.sizes)
     block = partial(
         ColumnBlock, nodes=nodes, inflation=inflation, pruning=pruning, max_entries=max_entries

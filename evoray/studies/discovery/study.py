@@ -50,7 +50,7 @@ def discover(
     graph, coordinates = data.graph, None
     if data.kind != "network":
         graph, coordinates = _sample_graph(data, n_neighbors)
-    clusters, rounds = cluster_graph(graph, inflation, cluster=cluster, once=True)
+    clusters, rounds = cluster_graph(graph, inflation, cluster=cluster)
 
     labels = _known_labels(data, names, complexes)
     scores: dict[str, float] = {}

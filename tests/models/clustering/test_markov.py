@@ -15,10 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import evoray as er
-from evoray.models.clustering import small_graphs
 from evoray.models.clustering.blocks import ColumnBlock
-from evoray.models.clustering.flow import Settings, first_flow, side_by_side
-from evoray.models.clustering.graph_clusters import cluster_graph
+from evoray.models.clustering.flow import first_flow, side_by_side
 from evoray.models.clustering.markov import MarkovClustering
 from tests.cluster.actor_members import actor_states, actors_end
 
@@ -177,18 +175,3 @@ def test_auto_moves_to_actors_when_the_rounds_grow_long(local_ray, monkeypatch):
     assert len(actor_states()) == before
     assert (clusters(graph) == clusters(graph, cluster="inline")).all()
     assert len(actor_states()) > before
-
-
-@pytest.mark.parametrize("inflation", [1.4, 2, 5])
-def test_a_small_graph_takes_the_kernels_rounds_without_it(inflation):
-    graph = random_graph(300, 0.01, 3).power(6)
-    matrix, block = first_flow(graph), ColumnBlock(0, 300, 300, inflation, 1e-4, 1000)
-    for _ in range(12):
-        plain = small_graphs.advance(matrix, Settings.of(inflation, 1e-4, 1000))
-        matrix = block.advance(matrix)
-        assert np.array_equal(plain.rows, matrix.rows)
-        assert np.allclose(plain.flows, matrix.flows, rtol=1e-6, atol=0)
-        assert plain.chaos == pytest.approx(matrix.chaos, abs=1e-5)
-    for limit in 1000, 20:  # The second passes to the kernel.
-        once, usual = (cluster_graph(graph, inflation, 1e-4, limit, once=o) for o in (True, False))
-        assert np.array_equal(once.labels, usual.labels) and once.rounds == usual.rounds
