@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from evoray.errors import InputError, StorageError
-from evoray.reports.dashboard.folder import ServedFolder
+from evoray.reports.dashboard.folder import ITSELF, ServedFolder
 from evoray.search.digest import SearchDigest
 from evoray.search.query.columns import HistoryColumns
 from evoray.search.result import Result
@@ -74,6 +74,9 @@ class Runs:
         self._drawn: tuple[Any, bytes] = None, b""
 
     def listed(self) -> list[dict[str, Any]]:
+        """If the folder is itself a run, the page goes straight to it, so it is not read here."""
+        if RunFolder.holds_run(self.folder.location):
+            return [{"name": ITSELF}]
         self._close_idle()
         with self._listing:
             found = self._list.refresh()
