@@ -194,6 +194,7 @@ def test_a_run_that_is_damaged_newer_gone_or_replaced_leaves_the_others(folder, 
 def test_a_wide_history_shows_the_columns_that_are_asked_for(tmp_path):
     er.minimize(sum, er.Box([0] * 200, 1), "random", 5, seed=0, run_dir=tmp_path)
     with er.reports.Dashboard(tmp_path, port=0) as dashboard:
+        assert ask(dashboard, "runs")["runs"] == [{"name": "."}]
         page = ask(dashboard, "history", run=".", find="X19", sort="x7")
     assert page["columns"][3:-2] == ["x7", "x19", *(f"x{at}" for at in range(190, 200))]
     assert page["hidden"] == 188
