@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from evoray.datasets import downloads
 from evoray.datasets.annotations import read_annotation
@@ -130,6 +131,7 @@ def read(
         data = _read_source(path, format, request)
     except MemoryError:
         raise InputError(f"{name} does not fit in this machine's memory") from None
+    pa.default_memory_pool().release_unused()  # Arrow would keep twice the table's size.
 
     if data.kind != "network":
         data = label_samples(data, given, request, classes, keep_unlabelled)
