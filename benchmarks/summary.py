@@ -154,6 +154,10 @@ def speeds():
     ratios = column(title, "Asynchronous") / column(title, "A task a candidate")
     yield by_speed("Evaluations on Ray", title, "One Ray task for each", ratios)
 
+    title = "The dashboard"
+    ours, theirs = column(title, "Seconds to open")[-2:]
+    yield by_speed("Opening a run in the browser", title, "optuna-dashboard", [theirs / ours])
+
     yield listed("Reading tables", "Reading tables", "pandas", "Against pandas")
     yield listed("Scoring subsets", "Wrapper feature selection", "`cross_val_score`", "Speed-up")
     yield listed("Fitting a panel", "Fitting a panel for survival or numbers", "Lasso", "Lead")

@@ -107,8 +107,8 @@ kernels. `classify` evaluates three of the five methods. "On Ray" forces the emb
 counts starting it; the default uses it only when that pays.
 
 The second table is for the usual size, and a graph of 2,000 nodes; best of three. Work begins when
-the objective is first called, or the data or the run is opened. A small budget's search later loads
-SciPy for its model.""",
+the objective is first called, or the data or the run is opened. After that, a search with a small
+budget still loads SciPy for its model, and `discover` loads SciPy and numba.""",
         list(rows.values()),
         short,
     )
