@@ -50,7 +50,7 @@ def read_rules(panel: Any, X: Any, varying: np.ndarray) -> Rules:
         allowed[required] = True
         if not allowed.any():
             raise InputError(
-                f"`candidates=` names no gene that varies here; they look like {listed(names, 3)}"
+                f"`candidates` names no gene that varies here; they look like {listed(names, 3)}"
             )
     costs = np.ones(width)
     if panel.costs is None and panel.max_cost is None:
