@@ -109,6 +109,7 @@ def test_browsing_runs_whose_names_are_markup(page, tmp_path):
     expect(plot(page, "evaluations").locator(".legendtext")).to_have_text([MARKUP, "copy"])
 
     page.get_by_role("link", name=MARKUP).click()
+    expect(page.get_by_role("link", name="Parameters")).to_be_visible()  # The overlay has gone.
     plot(page, "clock")
     asked = []
     page.on("request", lambda sent: asked.append(sent.url))
@@ -117,6 +118,8 @@ def test_browsing_runs_whose_names_are_markup(page, tmp_path):
     assert all("/api/run?" in url for url in asked)  # Nothing changed, so nothing is drawn again.
 
     page.get_by_role("link", name="Parameters").click()
+    plot(page, "importances")  # Those above it move it as they load.
+    plot(page, "slices")
     figure = plot(page, "parallel")
     expect(figure).to_contain_text("<img src=x")
     drag(figure, (0.02, 0.6), (0.06, 0.9))

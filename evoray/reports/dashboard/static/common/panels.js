@@ -29,8 +29,7 @@ export function follow(signal, panels, version) {
   async function refresh(each) {
     const [last, view, start] = [drawn.get(each), JSON.stringify(each.view()), performance.now()];
     const isDue = last?.view !== view || (last.version !== version() && start >= last.next);
-    // Redrawing would end the user's drag.
-    if (!isDue || !inView(each.element) || document.querySelector(".dragcover")) return;
+    if (!isDue || !inView(each.element)) return;
     const shown = version();
     const answered = await each.refresh();
     const { every, share } = each.pace;

@@ -37,6 +37,8 @@ export function plotPanel({ name, title, slow }, load, signal) {
       const [chart] = await Promise.all([load(), loadPlotly()]).finally(() =>
         element.classList.add("loaded"),
       );
+      // Drawing would end the user's drag.
+      while (document.querySelector(".dragcover")) await new Promise(requestAnimationFrame);
       if (signal.aborted) return;
       keep(chart.panels.length);
       while (figures.length < chart.panels.length) {
