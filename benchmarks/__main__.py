@@ -26,7 +26,7 @@ def run(module, **environment):
 
 
 def main():
-    quality = modules("quality/search") + modules("quality/models")
+    quality = modules("quality/models") + modules("quality/search")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = list(pool.map(partial(run, **ONE_THREAD), quality))
     failures += map(run, [*modules("speed"), "benchmarks.summary"])
