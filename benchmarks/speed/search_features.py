@@ -4,14 +4,12 @@ import tempfile
 import time
 from functools import partial
 
-import numpy as np
-
 import evoray as er
 from benchmarks.common import publish
+from benchmarks.problems import quick
 
 BUDGET = 1000
 BOX = er.Box([-5.0] * 10, 5.0)
-WEIGHTS = np.random.default_rng(0).random((40, 40))
 MIXED = {
     "rate": er.Real(1e-4, 1, log=True),
     "size": er.Integer(1, 200),
@@ -19,30 +17,7 @@ MIXED = {
 }
 
 
-def rugged(x):
-    return float(((x - 1) ** 2 + np.cos(5 * x)).sum())
-
-
-def mixed(point):
-    return abs(np.log(point["rate"]) + 4) + abs(point["size"] - 50) / 50 + (point["kind"] == "b")
-
-
-def constrained(x):
-    return er.Outcome(rugged(x), constraints={"a": 2 - x[0], "b": x[1] + x[2]})
-
-
-def two_aims(x):
-    return float(x @ x), float((x - 1) @ (x - 1))
-
-
-def training(x, report):
-    loss = rugged(x)
-    for epoch in range(1, 11):
-        report(epoch, loss + 5 / epoch)
-    return loss + 0.5
-
-
-def search(objective=rugged, space=BOX, searcher="auto", **options):
+def search(objective=quick.rugged, space=BOX, searcher="auto", **options):
     options |= {"seed": 0, "cluster": "inline", "show_progress": False}
     return partial(er.minimize, objective, space, searcher, **options)
 
@@ -52,7 +27,7 @@ def ask_and_tell(budget, **options):
     while not loop.done:
         running += loop.ask(options.get("workers", 1) - len(running))
         id, point = running.pop(0)
-        loop.tell(id, rugged(point))
+        loop.tell(id, quick.rugged(point))
 
 
 def cases(folder):
@@ -62,18 +37,18 @@ def cases(folder):
         return search(run_dir=f"{folder}/{budget}")(budget + more)
 
     def compare(budget):
-        problems = [er.studies.Problem(rugged, BOX, name="rugged")]
+        problems = [er.studies.Problem(quick.rugged, BOX, name="rugged")]
         er.compare(["ga", "pso"], problems, budget=budget, repeats=3, cluster="inline")
 
     return {
         "Real numbers": search(),
-        "A mixed space": search(mixed, MIXED),
-        "`Permutation(40)`": search(lambda p: WEIGHTS[p, np.roll(p, 1)].sum(), er.Permutation(40)),
-        "`Bits(40)`": search(lambda bits: bits @ (WEIGHTS - 0.5) @ bits, er.Bits(40)),
-        "Constraints": search(constrained),
-        "Two objectives": search(two_aims),
-        "`allowed=`": search(allowed=lambda x: x.sum() <= 1),
-        "Early stopping, 10 reports": search(training),
+        "A mixed space": search(quick.mixed, MIXED),
+        "`Permutation(40)`": search(quick.tour, er.Permutation(40)),
+        "`Bits(40)`": search(quick.quadratic, er.Bits(40)),
+        "Constraints": search(quick.constrained),
+        "Two objectives": search(quick.two_aims),
+        "`allowed=`": search(allowed=quick.small_sum),
+        "Early stopping, 10 reports": search(quick.training),
         "`prior=`, and its random search": lambda n: search(prior=search(searcher="random")(n))(n),
         "`Command`, a tenth of the budget": lambda n: search(
             er.Command("echo {x}"), {"x": er.Real(0, 1)}, "random"
@@ -87,7 +62,7 @@ def cases(folder):
         "... `tail()`": search(searcher="pso", callback=lambda r: r.tail()),
         "... `history`": search(searcher="pso", callback=lambda r: r.history),
         "`nsga2`, one that reads `front`": search(
-            two_aims, BOX, "nsga2", callback=lambda r: r.front
+            quick.two_aims, BOX, "nsga2", callback=lambda r: r.front
         ),
     }
 
