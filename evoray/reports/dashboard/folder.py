@@ -33,11 +33,14 @@ class ServedFolder:
 
     def run(self, name: str) -> str:
         """The location of a run, by its name in the list."""
-        self.require_inside(name)
-        location = self.location if name == ITSELF else f"{self.location}/{name}"
-        if not RunFolder.holds_run(location):
+        if not RunFolder.holds_run(location := self.location_of(name)):
             raise StorageError("There is no run here. It may have been moved or deleted.")
         return location
+
+    def location_of(self, name: str) -> str:
+        """Whether or not a run is there, so that a store is asked nothing."""
+        self.require_inside(name)
+        return self.location if name == ITSELF else f"{self.location}/{name}"
 
     def require_inside(self, run: str, deep: bool = False) -> None:
         """Refuse a run whose own files or journal lie elsewhere; if `deep`, any nested file too."""

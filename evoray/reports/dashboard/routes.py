@@ -58,7 +58,7 @@ def list_of_runs() -> Response:
 def one_run() -> Response:
     answer = _heading()
     with asked_run() as run:
-        answer["status"] = status = brief(run.refresh())
+        answer["status"] = status = brief(run.poll())
         status["resume"] = status["resume"] and (served_runs().folder.resume or status["resume"])
         if run.follower:
             answer |= _outline(run.search)

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from evoray.errors import InputError, StorageError
+from evoray.errors import EvorayError, InputError, StorageError
 from evoray.reports.dashboard.folder import ITSELF, ServedFolder
 from evoray.search.digest import SearchDigest
 from evoray.search.query.columns import HistoryColumns
 from evoray.search.result import Result
 from evoray.search.resume.following import Follower
 from evoray.search.watching.listing import RunList
+from evoray.search.watching.pacing import PacedStatus
 from evoray.search.watching.run_status import ENDINGS, RunStatus
 from evoray.search.watching.status import status
 from evoray.storage.folder import RunFolder
@@ -21,6 +22,8 @@ from evoray.storage.folder import RunFolder
 REPORT = "report.html"
 KEPT_RUNS, IDLE_SECONDS = 2, 20.0
 """Beyond the latest few, a run that nobody has asked for in this long leaves memory."""
+RESTING_SECONDS = 10.0
+"""On a store, the longest that an open run at rest is not read."""
 
 
 def brief(standing: RunStatus) -> dict[str, Any]:
@@ -40,13 +43,27 @@ class Search:
 class OpenRun:
     """Its results share the follower's arrays, so it is used under its lock."""
 
-    def __init__(self, location: str) -> None:
-        self.location, self.lock, self.used = location, threading.Lock(), time.monotonic()
+    def __init__(self, folder: ServedFolder, name: str) -> None:
+        self._folder, self._name, self.location = folder, name, folder.location_of(name)
+        self.lock, self.used = threading.Lock(), time.monotonic()
+        self._paced = PacedStatus(self._status_or_error, folder.files.local, RESTING_SECONDS)
         self.follower: Follower | None = None
         self._search: Search | None = None
 
+    def poll(self) -> RunStatus:
+        """As `refresh`, for a page that asks again and again."""
+        if (standing := self._paced.current()).state == "damaged":
+            raise StorageError(standing.reason)
+        return standing
+
+    def _status_or_error(self) -> RunStatus:
+        try:
+            return self.refresh()
+        except EvorayError as error:  # As a status, a deleted run is paced too.
+            return RunStatus(self.location, None, "damaged", str(error))
+
     def refresh(self) -> RunStatus:
-        if RunFolder(self.location).kind != Result.kind:
+        if RunFolder(self._folder.run(self._name)).kind != Result.kind:
             self.follower = self._search = None
             return status(self.location)
         self.follower = self.follower or Follower(self.location)
@@ -75,11 +92,11 @@ class Runs:
 
     def listed(self) -> list[dict[str, Any]]:
         """If the folder is itself a run, the page goes straight to it, so it is not read here."""
-        if RunFolder.holds_run(self.folder.location):
-            return [{"name": ITSELF}]
         self._close_idle()
         with self._listing:
-            found = self._list.refresh()
+            if (names := self._list.names()) == [ITSELF]:
+                return [{"name": ITSELF}]
+            found = self._list.refresh(names)
         return [{"name": name} | self._vetted(name, each) for name, each in found.items()]
 
     def _vetted(self, name: str, standing: RunStatus) -> dict[str, Any]:
@@ -91,9 +108,10 @@ class Runs:
 
     @contextmanager
     def opened(self, name: str) -> Iterator[OpenRun]:
-        location = self.folder.run(name)
+        if self.folder.files.local:  # A link may have been put into it since it was opened.
+            self.folder.run(name)
         with self._opening:
-            run = self._open.pop(name) if name in self._open else OpenRun(location)
+            run = self._open.pop(name) if name in self._open else OpenRun(self.folder, name)
             self._open[name], run.used = run, time.monotonic()
         self._close_idle()
         with run.lock:

@@ -1,11 +1,14 @@
 """The runs under a folder, each with its status, cheaply enough to ask every second."""
 
 from collections.abc import Iterator
+from functools import partial
+from time import time
 from typing import Any
 
 from evoray.errors import EvorayError, StorageError
 from evoray.search.resume.following import Follower
 from evoray.search.resume.opening import OWN_LOOP
+from evoray.search.watching.pacing import PacedStatus
 from evoray.search.watching.run_status import RunStatus
 from evoray.search.watching.status import from_heartbeat, status
 from evoray.storage import segments
@@ -14,6 +17,8 @@ from evoray.storage.folder import DESCRIPTION, RunFolder
 
 DEEPEST = 6
 SKIPPED = "node_modules", "site-packages", "__pycache__"
+WALK_SECONDS, RESTING_SECONDS = 15.0, 60.0
+"""On a store, how often new runs are looked for, and the longest that a run at rest is not read."""
 
 
 class RunList:
@@ -23,24 +28,36 @@ class RunList:
         self._files = Files(folder)
         self._followers: dict[str, Follower] = {}
         self._at_rest: dict[str, tuple[Any, RunStatus]] = {}
+        self._paced: dict[str, PacedStatus] = {}
+        self._names: list[str] = []
+        self._next_walk = 0.0
 
-    def refresh(self) -> dict[str, RunStatus]:
-        """By each run's path in the folder, which is "." if the folder is itself a run."""
-        names = sorted(self._runs())
+    def names(self) -> list[str]:
+        """Each run's path in the folder, which is "." if the folder is itself a run."""
+        if self._files.local or time() >= self._next_walk:
+            self._names, self._next_walk = sorted(self._runs()), time() + WALK_SECONDS
+        return self._names
+
+    def refresh(self, names: list[str] | None = None) -> dict[str, RunStatus]:
+        """The status of each of the runs, by default of all."""
+        names = self.names() if names is None else names
+        self._paced = {n: self._paced.get(n) or self._pace(n) for n in names}
         self._followers = {n: self._followers[n] for n in self._followers.keys() & names}
         self._at_rest = {n: self._at_rest[n] for n in self._at_rest.keys() & names}
-        return dict(zip(names, self._each(self._status, names), strict=True))
+        found = self._each(lambda name: self._paced[name].current(), names)
+        return dict(zip(names, found, strict=True))
+
+    def _pace(self, name: str) -> PacedStatus:
+        return PacedStatus(partial(self._status, name), self._files.local, RESTING_SECONDS)
 
     def _each(self, action: Any, names: list[str]) -> list[Any]:
         return [*map(action, names)] if self._files.local else self._files.at_once(action, names)
 
     def _runs(self) -> Iterator[str]:
         """Hidden folders, links and the inside of a run are not searched."""
-        if not (self._files.exists("") if self._files.local else self._files.names()):
-            raise StorageError(f"{self._files.location} does not exist")
         level = [""]
         for _ in range(DEEPEST + 1):
-            listings, deeper = self._each(self._files.entries, level), list[str]()
+            listings, deeper = self._each(self._entries, level), list[str]()
             for folder, entries in zip(level, listings, strict=True):
                 if DESCRIPTION in entries:
                     yield folder.rstrip("/") or "."
@@ -48,6 +65,15 @@ class RunList:
                 names = (name for name, is_folder in entries.items() if is_folder)
                 deeper += [f"{folder}{n}/" for n in names if n[:1] != "." and n not in SKIPPED]
             level = deeper
+
+    def _entries(self, folder: str) -> dict[str, bool]:
+        files, known = self._files, self._paced.get(folder.rstrip("/"))
+        if not files.local and known and known.last and known.last.state != "damaged":
+            return {DESCRIPTION: False}  # Its parent still lists it, which saves a request.
+        entries = files.entries(folder)
+        if not (folder or entries or (files.local and files.exists(""))):
+            raise StorageError(f"{files.location} does not exist")
+        return entries
 
     def _status(self, name: str) -> RunStatus:
         location = self._files.location

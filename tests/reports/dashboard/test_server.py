@@ -8,7 +8,9 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
 import fsspec
@@ -20,6 +22,7 @@ from sklearn.neighbors import NearestCentroid
 
 import evoray as er
 from evoray.reports.dashboard import runs as open_runs
+from evoray.search.watching import listing, pacing
 from tests.reports.dashboard.runs import MARKUP, fragile_search
 
 SECRET = "kept outside the folder"
@@ -230,6 +233,69 @@ def test_runs_on_a_store(original, failed):
         preview = ask(dashboard, "file", run="a", evaluation=failed, name="stderr.txt")
     store.rm("/dashboard", recursive=True)
     assert preview["text"] == f"the mesh broke {MARKUP}"
+
+
+@pytest.fixture
+def store(original, monkeypatch):
+    """A dashboard on three runs in a store, the store's requests, and a clock to set forward."""
+    memory, requests, clock = fsspec.filesystem("memory"), [], SimpleNamespace(ahead=3600)
+    for name in "abc":
+        memory.put(str(original[0]), f"/billed/{name}", recursive=True)
+
+    def counted(method):
+        def call(self, path, *args, **options):
+            requests.append(path)
+            return method(self, path, *args, **options)
+
+        return call
+
+    for name in "ls", "info", "cat_file":
+        monkeypatch.setattr(type(memory), name, counted(getattr(type(memory), name)))
+    for module in listing, pacing:
+        monkeypatch.setattr(module, "time", lambda: time.time() + clock.ahead)
+    with er.reports.Dashboard("memory://billed", port=0) as dashboard:
+        yield dashboard, requests, clock
+    memory.rm("/billed", recursive=True)
+
+
+def test_runs_at_rest_on_a_store_are_seldom_read(store):
+    dashboard, requests, clock = store
+
+    def look():
+        requests.clear()
+        runs = ask(dashboard, "runs")["runs"]
+        return {run["name"]: run["done"] for run in runs}, ask(dashboard, "run", run="a")
+
+    first = look()
+    assert look() == first and requests == []
+    clock.ahead += 61
+    assert look() == first
+    assert sorted(requests) == ["/billed", *(f"/billed/{name}/status.json" for name in "aabc")]
+
+    fragile_search("memory://billed/b", budget=70)
+    fsspec.filesystem("memory").rm("/billed/a", recursive=True)
+    clock.ahead += 61
+    listed, opened = look()
+    assert listed == {"b": 70, "c": 60} and "moved or deleted" in opened["error"]
+    clock.ahead += 61
+    assert look() == look() == (listed, opened) and requests == []
+
+
+def test_a_live_run_on_a_store_is_read_at_each_request(store, monkeypatch):
+    monkeypatch.setattr("evoray.storage.journal.SYNC_SECONDS", 0.003)
+    (dashboard, _, clock), location = store, "memory://billed/live"
+    with er.Search(er.Box([0], 1), "random", 9, run_dir=location) as search:
+        for done in 1, 2:
+            search.tell(search.ask(1)[0].id, 1.0)
+            while er.status(location).done < done:
+                time.sleep(0.003)
+            assert ask(dashboard, "run", run="live")["status"]["done"] == done
+            assert ask(dashboard, "runs")["runs"][-1]["done"] == done
+    assert ask(dashboard, "run", run="live")["status"]["state"] == "waiting"
+    with er.Search.load(location) as search:
+        search.tell(search.ask(1)[0].id, 1.0)
+    clock.ahead += 11
+    assert ask(dashboard, "run", run="live")["status"]["done"] == 3
 
 
 def test_a_busy_port_and_a_missing_folder(cli, tmp_path):
