@@ -125,6 +125,18 @@ def test_runs_share_a_panel_only_if_they_seek_the_same(tmp_path):
     assert list(axes.lines[2].get_ydata()) == [3, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("limit", "pink", "line"), [(2, False, True), (0.5, True, True), (-1, True, False)]
+)
+def test_the_caption_of_convergence_explains_what_is_drawn(limit, pink, line):
+    result = er.minimize(lambda x: x, BOX, "random", 30, 0, constraints=lambda x: x[0] - limit)
+    drawn = chart("convergence", result)
+    names = {each.name for each in drawn.panels[0].marks}
+    assert ("Infeasible" in names) == ("Pink dots are infeasible" in drawn.caption) == pink
+    assert ("Best so far" in names) == ("The line is" in drawn.caption) == line
+    assert ("No evaluation is feasible" in drawn.caption) != line
+
+
 def test_each_objective_keeps_its_own_direction():
     result = returning([(1, 1), (3, 2), (2, 0)], objectives={"gain": "max", "cost": "min"})
     gain, cost = chart("convergence", result).panels

@@ -33,7 +33,11 @@ def convergence(digest: SearchDigest, by: str = "evaluations") -> Chart:
         drawn += pause_lines(digest, unit, dots.axis) if by == "clock" else []
         panels.append(Panel(x, dots.axis, drawn))
     caption = marks.sampled(digest, int(kept.sum())) + dots.caption
-    caption += "The line is the best so far in each objective alone. " * digest.several
+    if not digest.feasible.any():
+        lack = "is feasible" if digest.constrained else "has succeeded"
+        caption += f"No evaluation {lack}, so there is no best so far. "
+    elif digest.several:
+        caption += "The line is the best so far in each objective alone. "
     if digest.result.noisy:
         caption += "The objective is noisy, so the best single values are partly luck. "
     caption += pauses_left_out(digest) if by == "clock" else ""

@@ -94,6 +94,9 @@ class ValueDots:
         is_forecast = (digest.statuses[digest.drawn] == STOPPED) & ~np.isnan(self._values)
         self.caption = "Ticks at the top have no value; orange ones failed. " * has_ticks
         self.caption += FORECASTS * bool(is_forecast.any())
+        # A grid of panels has no legend in the dashboard.
+        is_infeasible = (digest.statuses[digest.drawn] == OK) & ~digest.feasible[digest.drawn]
+        self.caption += "Pink dots are infeasible. " * bool(is_infeasible.any())
 
     def marks(self, x: np.ndarray, kept: np.ndarray, colour: str) -> list[Mark]:
         """`x` has a place for each drawn row, and `kept` masks them."""

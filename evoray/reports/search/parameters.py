@@ -56,7 +56,6 @@ def slices(digest: SearchDigest, names: Names = None, objective: str | None = No
         star = marks.star(places[at], values[at], ids[at])
         panels.append(Panel(x, dots.axis, [*dots.marks(places, applies, ACCENT), star]))
     caption = marks.star_caption(digest) + dots.caption
-    caption += "Pink dots are infeasible. " * digest.constrained
     return Chart.grid(panels, (caption + _coverage(digest, names, int(kept.sum()))).strip())
 
 
