@@ -29,6 +29,7 @@ export function runView(name, signal) {
       if (error.message) {
         showBelow(null);
         fill(tiles);
+        say(caution, "");
         fill(heading, h("div", back, h("h1", runName(name))));
       }
       throw error;
