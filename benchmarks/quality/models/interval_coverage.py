@@ -50,7 +50,7 @@ CASES = [
     *(Case("numbers", *size, seed=2) for size in ((80, 0), (80, 0.5), (150, 1), (120, 0.7, 3))),
     *(Case("survival", 100, effect) for effect in (0, 0.5)),
 ]
-GAIN_CASES = [Case("numbers", 100, 0, clinical=1, seed=2)]
+GAIN_CASES = [Case("numbers", 100, effect, clinical=1, seed=2) for effect in (0, 0.3)]
 
 
 def draw(rng, case):

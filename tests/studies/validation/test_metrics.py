@@ -59,3 +59,10 @@ def test_the_balanced_interval_covers_the_truth_when_a_rare_class_is_hard():
         _, low, high = estimate_metrics(truth, predicted, None, 2)["balanced_accuracy"]
         covered += low <= 0.79 <= high
     assert covered / 400 > 0.94
+
+
+def test_the_mean_auc_of_two_classes_is_no_surer_than_that_of_one():
+    truth, chances = np.arange(40) % 2, np.random.default_rng(0).random(40)
+    scores = np.column_stack([1 - chances, chances])
+    mean, one = (estimate_metrics(truth, truth, scores, 2, positive) for positive in (None, 1))
+    assert mean["auc"] == pytest.approx(one["auc"])

@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 import evoray as er
 from evoray.errors import InputError
 from evoray.models import PanelRegressor, PanelSurvival, survival_target
+from evoray.studies.validation.metrics.classes import estimate_metrics
 from evoray.studies.validation.metrics.intervals import Sampling
 from evoray.studies.validation.metrics.numbers import r2
 from evoray.studies.validation.metrics.survival import concordance, hazard_ratio
@@ -224,3 +225,22 @@ X, Y, SURVIVAL = draw()
 def test_mistakes_are_named(model, y, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(model, X, y, **options)
+
+
+def test_a_gain_has_room_on_the_side_of_the_model_whose_repeats_disagree():
+    X, y, _ = draw(60)
+    erratic, steady = (evaluate(LinearRegression(), X[:, :n], y) for n in (25, 1))
+    (value, low, high, _), back = erratic.gain_over(steady), steady.gain_over(erratic)
+    averaged = metrics.r2_score(y, erratic.predicted.mean(axis=0)) - erratic.scores["r2"]
+    assert high - value > value - low + averaged > value - low
+    assert back[:3] == pytest.approx((-value, -high, -low))
+
+
+def test_the_auc_of_a_cross_validation_has_room_for_the_final_model():
+    X, y, _ = draw(60)
+    result = evaluate(LogisticRegression(), X, y > np.median(y))
+    answers = result.truth, result.predicted, result.class_scores
+    plain = estimate_metrics(*answers, 2, result.classes.index(result.positive), *result.sampling)
+    assert result.estimates["auc"][:2] == plain["auc"][:2]
+    assert result.estimates["auc"].high > plain["auc"].high
+    assert result.estimates["accuracy"] == plain["accuracy"]

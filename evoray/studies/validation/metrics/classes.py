@@ -46,6 +46,8 @@ def estimate_metrics(
         f1_size = (actual + called - hits).mean(axis=0) * units / total * 2 / (2 - f1) ** 2
         overlap = (1 - auc) / (2 - auc) + auc / (1 + auc)
         auc_size = inside * outside / (1 + ((inside + outside) / 2 - 1) * overlap)
+    if len(shown) > 1:  # A mistake lowers these for two classes, and counts once in their mean.
+        f1_size, auc_size = f1_size / 2, auc_size / 2
     proportions = {
         "accuracy": (np.array([hits.sum(axis=1).mean() / total]), np.array([units])),
         "balanced_accuracy": (recall[present], inside[present]),

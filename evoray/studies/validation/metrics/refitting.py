@@ -13,6 +13,8 @@ from evoray.studies.validation.metrics.intervals import Estimate, Z
 # The least headroom, as shares of an interval's width. They were set by simulation.
 LEAST_FOR_CONCORDANCE = 1 / 7
 STEADY, UNKNOWN, ERRATIC = 1 / 10, 1 / 4, 1 / 3
+ROOM_FOR_GAINS = 2
+"""A gain has no least headroom, so it gets this multiple of the measured one."""
 
 
 def least_for_numbers(predicted: np.ndarray) -> float:
@@ -28,7 +30,12 @@ def headroom(
     """How much better the mean of endless repeats would score. `sign` is -1 for an error."""
     repeats, (value, low, high) = len(predicted), score(predicted)
     averaged = score(np.broadcast_to(predicted.mean(axis=0), predicted.shape)).value
-    return max(sign * (averaged - value) * repeats / max(repeats - 1, 1), least * (high - low))
+    return max(for_endless(sign * (averaged - value), repeats), least * (high - low))
+
+
+def for_endless(gain: float, repeats: int) -> float:
+    """The gain from averaging endless repeats, given that from averaging a few."""
+    return gain * repeats / max(repeats - 1, 1)
 
 
 def extended(estimate: Estimate, room: float, best: float) -> Estimate:

@@ -13,7 +13,7 @@ from evoray.errors import InputError
 from evoray.storage.kinds import RunResult
 from evoray.storage.plain import plain
 from evoray.studies.validation.metrics.intervals import Estimate, Gain, Sampling
-from evoray.studies.validation.metrics.refitting import extended
+from evoray.studies.validation.metrics.refitting import ROOM_FOR_GAINS, extended, for_endless
 
 # Each sample also trains the models that judge the others, so plain intervals are too narrow.
 FOLD_DEPENDENCE = 1.5
@@ -176,8 +176,18 @@ class Evaluation(RunResult):
             raise InputError("a paired test needs two evaluations of the same samples and folds")
         (own, influence), (others, their_influence) = self._headline(), other._headline()
         gain = self.sampling.gain(own.value - others.value, influence - their_influence)
-        room = self._headroom() - other._headroom()
-        return Gain(*extended(Estimate(*gain[:3]), room, best=np.inf), gain.p_value)
+        room = ROOM_FOR_GAINS * (self._unsteadiness() - other._unsteadiness())
+        ends = extended(Estimate(*gain[:3]), abs(room), best=np.copysign(np.inf, room))
+        return Gain(*ends, gain.p_value)
+
+    def _consensus(self) -> np.ndarray:
+        """Each sample's prediction by all repeats together."""
+        return self.predicted.mean(axis=0)
+
+    def _unsteadiness(self) -> float:
+        """What the headline score loses because the repeats disagree."""
+        agreed = replace(self, predicted=np.broadcast_to(self._consensus(), self.predicted.shape))
+        return for_endless(agreed._headline()[0].value - self._headline()[0].value, self.repeats)
 
     def summary(self) -> dict[str, Any]:
         """The headline figures, as plain values."""

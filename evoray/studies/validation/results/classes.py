@@ -13,6 +13,7 @@ from evoray.studies.validation.metrics.classes import (
     estimate_metrics,
 )
 from evoray.studies.validation.metrics.intervals import Estimate, count_units, proportion
+from evoray.studies.validation.metrics.refitting import LEAST_FOR_CONCORDANCE, extended, headroom
 from evoray.studies.validation.results.base import Evaluation
 
 SAMPLES_PER_BIN, FEWEST_BINS, MOST_BINS = 15, 3, 10
@@ -113,10 +114,23 @@ class ClassEvaluation(Evaluation):
     def _headline(self) -> tuple[Estimate, np.ndarray]:
         return self.estimates[self.metric], balanced_accuracy_influence(self.truth, self.predicted)
 
+    def _consensus(self) -> np.ndarray:
+        votes = (self.predicted[..., None] == np.arange(len(self.classes))).sum(axis=0)
+        return votes.argmax(axis=1)
+
     def _estimates(self) -> dict[str, Estimate]:
         positive = None if self.positive is None else self.classes.index(self.positive)
-        answers = self.truth, self.predicted, self.class_scores
-        return estimate_metrics(*answers, len(self.classes), positive, *self.sampling)
+
+        def estimate(scores: np.ndarray | None) -> dict[str, Estimate]:
+            answers = self.truth, self.predicted, scores
+            return estimate_metrics(*answers, len(self.classes), positive, *self.sampling)
+
+        estimates = estimate(self.class_scores)
+        if self.class_scores is not None and self.folds > 1:
+            # The AUC is a concordance. The wider intervals of the other scores need no room.
+            room = headroom(lambda s: estimate(s)["auc"], self.class_scores, LEAST_FOR_CONCORDANCE)
+            estimates["auc"] = extended(estimates["auc"], room, best=1)
+        return estimates
 
     def _prediction_columns(self) -> dict[str, np.ndarray]:
         names = np.array(self.classes, dtype=object)
