@@ -1,5 +1,6 @@
 """Markov clustering of a graph: rounds until the flow settles, then clusters read from it."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
@@ -34,27 +35,34 @@ def cluster_graph(
     max_entries: int = 1000,
     max_iter: int = 100,
     cluster: str = "auto",
+    after_round: Callable[[], None] = lambda: None,
 ) -> Clusters:
     """Cluster a square matrix of edge weights; see `MarkovClustering` for the settings."""
-    check_between("inflation", inflation, 1.01, 30)
+    check_inflation(inflation)
     check_between("pruning", pruning, 1e-9, 0.1)
     check_count("max_entries", max_entries)
     check_count("max_iter", max_iter)
     matrix = first_flow(_undirected(graph))
-    matrix, rounds = _settle(matrix, inflation, pruning, max_entries, max_iter, cluster)
+    block = partial(ColumnBlock, inflation=inflation, pruning=pruning, max_entries=max_entries)
+    matrix, rounds = _settle(matrix, block, max_iter, cluster, after_round)
     if matrix.chaos > SETTLED:
         log.warning(f"the flow is unsettled after {max_iter} rounds: raise max_iter or inflation")
     return Clusters(_read_clusters(matrix), rounds)
 
 
+def check_inflation(inflation: float) -> None:
+    check_between("inflation", inflation, 1.01, 30)
+
+
 def _settle(
-    matrix: Flow, inflation: float, pruning: float, max_entries: int, max_iter: int, cluster: str
+    matrix: Flow,
+    block: Callable[..., ColumnBlock],
+    max_iter: int,
+    cluster: str,
+    after_round: Callable[[], None],
 ) -> tuple[Flow, int]:
-    nodes = len(matrix.sizes)
-    block = partial(
-        ColumnBlock, nodes=nodes, inflation=inflation, pruning=pruning, max_entries=max_entries
-    )
-    rounds = 0
+    nodes, rounds = len(matrix.sizes), 0
+    block = partial(block, nodes=nodes)
     with ExitStack() as groups:
         group = groups.enter_context(ActorGroup([partial(block, 0, nodes)], "inline"))
         while matrix.chaos > SETTLED and rounds < max_iter:
@@ -65,6 +73,7 @@ def _settle(
                 group = groups.enter_context(ActorGroup(makers, cluster, seconds))
             matrix = side_by_side(group.call("advance", matrix))
             rounds += 1
+            after_round()
     return matrix, rounds
 
 

@@ -36,6 +36,18 @@ def chance_agreement(clusters: np.ndarray, codes: np.ndarray, seed: int) -> dict
     return {name: float(np.mean([trial[name] for trial in trials])) for name in trials[0]}
 
 
+def complex_members(names: Sequence[str], complexes: Sequence[Sequence[str]]) -> list[list[int]]:
+    """The members' positions among `names`, for each complex that has enough of them there."""
+    position = {name: place for place, name in enumerate(names)}
+    found = [[position[name] for name in set(each) if name in position] for each in complexes]
+    if not (found := [each for each in found if len(each) >= SMALLEST_COMPLEX]):
+        raise InputError(
+            f"no complex has {SMALLEST_COMPLEX} members in the data, whose names look like "
+            f"{names[0]!r}: do both files use the same kind of name?"
+        )
+    return found
+
+
 def complex_agreement(
     clusters: np.ndarray, names: Sequence[str], complexes: Sequence[Sequence[str]]
 ) -> dict[str, float]:
@@ -43,14 +55,7 @@ def complex_agreement(
 
     Members outside the network are dropped first; sets of fewer than three do not count.
     """
-    cluster_of = dict(zip(names, clusters.tolist(), strict=True))
-    found = [[cluster_of[name] for name in set(each) if name in cluster_of] for each in complexes]
-    found = [each for each in found if len(each) >= SMALLEST_COMPLEX]
-    if not found:
-        raise InputError(
-            f"no complex has {SMALLEST_COMPLEX} members in the data, whose names look like "
-            f"{names[0]!r}: do both files use the same kind of name?"
-        )
+    found = [clusters[members] for members in complex_members(names, complexes)]
     complex_sizes, cluster_sizes = np.array([len(each) for each in found]), np.bincount(clusters)
     rows = np.repeat(np.arange(len(found)), complex_sizes)
     shared = sparse.coo_array((np.ones(len(rows)), (rows, np.concatenate(found))))

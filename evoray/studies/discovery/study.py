@@ -9,9 +9,16 @@ import pandas as pd
 from evoray.cluster import limit_threads
 from evoray.datasets.dataset import Dataset
 from evoray.errors import InputError
-from evoray.models.clustering.graph_clusters import cluster_graph
-from evoray.storage import RunFolder, fingerprint
-from evoray.studies.discovery.agreement import chance_agreement, complex_agreement, label_agreement
+from evoray.models.clustering.graph_clusters import check_inflation, cluster_graph
+from evoray.progress import progress_bar
+from evoray.storage import fingerprint
+from evoray.storage.folder import open_run
+from evoray.studies.discovery.agreement import (
+    chance_agreement,
+    complex_agreement,
+    complex_members,
+    label_agreement,
+)
 from evoray.studies.discovery.result import Discovery
 
 VARIABLE_GENES = 1000
@@ -47,34 +54,40 @@ def discover(
     if data.kind == "network" and n_neighbors is not None:
         raise InputError(f"{data.source} is a network, so there are no neighbours to choose")
     names = [str(name) for name in (data.nodes if data.kind == "network" else data.X.index)]
+    # Checked now, since a refused call must leave no run folder behind.
+    check_inflation(inflation)
+    if complexes is not None:
+        complex_members(names, complexes)
     graph, coordinates = data.graph, None
     if data.kind != "network":
         graph, coordinates = _sample_graph(data, n_neighbors)
-    clusters, rounds = cluster_graph(graph, inflation, cluster=cluster)
-
     labels = _known_labels(data, names, complexes)
-    scores: dict[str, float] = {}
-    chance: dict[str, float] = {}
-    if complexes is not None:
-        scores = complex_agreement(clusters, names, complexes)
-    if labels is not None:
-        codes = pd.factorize(np.array(labels, dtype=object))[0]
-        known = codes >= 0
-        scores = label_agreement(clusters[known], codes[known]) | scores
-        chance = chance_agreement(clusters[known], codes[known], seed)
-    unit = "node" if data.kind == "network" else "sample"
-    result = Discovery(
-        data.source, unit, names, clusters, labels, coordinates, inflation, rounds, scores, chance
-    )
-    if run_dir is not None:
-        settings = {
+
+    def settings() -> dict[str, Any]:
+        return {
             "data": fingerprint(data.X, data.scale),
             "labels": fingerprint(labels, complexes),
             "inflation": inflation,
             "neighbours": n_neighbors,
             "seed": seed,
         }
-        with RunFolder.open(run_dir, result.kind, settings) as run:
+
+    with open_run(run_dir, Discovery.kind, settings) as run:
+        with progress_bar(0, "rounds", None, "discover") as stage:
+            clusters, rounds = cluster_graph(
+                graph, inflation, cluster=cluster, after_round=stage.update
+            )
+        scores = {} if complexes is None else complex_agreement(clusters, names, complexes)
+        chance: dict[str, float] = {}
+        if labels is not None:
+            codes = pd.factorize(np.array(labels, dtype=object))[0]
+            known = codes >= 0
+            scores = label_agreement(clusters[known], codes[known]) | scores
+            chance = chance_agreement(clusters[known], codes[known], seed)
+        unit = "node" if data.kind == "network" else "sample"
+        found = names, clusters, labels, coordinates, inflation, rounds, scores, chance
+        result = Discovery(data.source, unit, *found)
+        if run is not None:
             result.store(run)
     return result
 

@@ -58,3 +58,23 @@ def test_constant_data_are_refused():
     data = subtypes()
     with pytest.raises(er.InputError, match="all alike"):
         discover(replace(data, X=data.X * 0 + 1))
+
+
+def test_a_run_can_be_watched_and_a_refused_call_leaves_no_folder(tmp_path, monkeypatch):
+    data, run, seen = subtypes(), tmp_path / "run", []
+    for wrong in {"inflation": 0.5}, {"complexes": ["XYZ"]}:
+        with pytest.raises(er.InputError):
+            discover(data, run_dir=run, **wrong)
+    assert not run.exists()
+
+    def interrupt(stage):
+        stage.done += 1
+        seen.append(er.status(run).state)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("evoray.progress.stage.Stage.update", interrupt)
+        discover(data, run_dir=run)
+    assert (seen, er.status(run).state) == (["running"], "interrupted")
+    rounds = discover(data, run_dir=run).rounds
+    assert (er.status(run).state, er.status(run).line()) == ("finished", f"{rounds} rounds")
