@@ -7,7 +7,7 @@ import pytest
 
 import evoray as er
 from evoray.progress import display, progress_bar, stage
-from evoray.progress.wording import duration, printable
+from evoray.progress.wording import duration, printable, summary_of
 from tests.search.objectives import BOX, sphere
 
 
@@ -43,15 +43,18 @@ def test_the_time_left_follows_the_recent_pace_and_not_the_replay_or_the_start(c
     assert counted.state()["seconds_left"] == 40
 
 
-def test_the_time_left_counts_down_within_a_round_and_grows_in_a_stall(clock):
+def test_the_time_left_counts_down_then_grows_and_is_withdrawn_in_a_stall(clock):
     counted = stage.Stage(800, "items")
     counted.facts = lambda: {"workers": 8}
     assert clock.work(counted, 8, 9000, at_once=8) == pytest.approx(99 * 9000)
     assert clock.work(counted, 80, 3600, at_once=8) == pytest.approx(89 * 3600)
     clock.now += 1800
     assert counted.state()["seconds_left"] == pytest.approx(88.5 * 3600)
-    clock.now += 36000
-    assert counted.state()["seconds_left"] == pytest.approx(97.5 * 3600)
+    clock.now += 18000
+    assert counted.state()["seconds_left"] == pytest.approx(92.5 * 3600)
+    clock.now += 18000
+    assert summary_of(counted.state()) == "88/800 items (11%), no result for 10 h 30 min"
+    assert clock.work(counted, 8, 1, at_once=8) and counted.state()["stalled"] is None
 
 
 @pytest.mark.parametrize("workers", [1, 4, 64])
@@ -72,6 +75,7 @@ def test_wording():
     seconds = 0.2, 59.6, 61, 3600, 12_345, 86_400 + 59, 200_000
     words = ["0 s", "1 min", "1 min 1 s", "1 h", "3 h 25 min", "1 d", "2 d 7 h"]
     assert [*map(duration, seconds)] == words
+    assert [summary_of({"done": n, "unit": "rounds"}) for n in (1, 2)] == ["1 round", "2 rounds"]
     assert printable("é\x1b[2J\n\x9b\u202e") == r"é\x1b[2J\n\x9b\u202e"
 
 
@@ -105,6 +109,20 @@ def test_lines_go_on_while_one_evaluation_lasts(hasty, capsys):
 
     er.maximize(objective, BOX, "de", 10, 0, run_dir=f"memory://{id(seen)}/run")
     assert "\r" not in seen[0]
+
+
+def test_the_log_gives_the_first_failure_once_while_the_search_goes_on(hasty, capsys):
+    calls, seen = iter(range(10)), []
+
+    def objective(x):
+        if (call := next(calls)) < 2:
+            raise ValueError(f"attempt {call}\nwent wrong")
+        if call == 2:
+            seen.append(await_text(capsys, r"the first failure: .*\n(.*\n){2}"))
+        return 1.0
+
+    er.minimize(objective, BOX, "de", 10, 0, run_dir=f"memory://{id(seen)}/run")
+    assert seen[0].count("failure: ValueError: attempt 0 went wrong") == seen[0].count("first") == 1
 
 
 def test_quick_or_silenced_work_says_nothing(capsys, request):

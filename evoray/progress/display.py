@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from evoray.progress.stage import Stage
-from evoray.progress.wording import duration, printable, summary_of
+from evoray.progress.wording import abridged, duration, printable, summary_of
 
 TICK_SECONDS = 0.25
 FIRST_BAR_SECONDS = 1.0
@@ -40,6 +40,7 @@ class Display:
             self._shown.append(work)
             if len(self._shown) == 1:
                 self._began, self._next_line = time.monotonic(), FIRST_LINE_SECONDS
+                self._has_told_why = False
             if not self._is_ticking:
                 self._is_ticking = True
                 threading.Thread(target=self._keep_showing, daemon=True).start()
@@ -82,6 +83,10 @@ class Display:
     def _log(self, seconds: float) -> None:
         now = time.strftime("%Y-%m-%d %H:%M:%S")
         sys.stderr.write(f"{now} {self._text()} [{duration(seconds)}]\n")
+        reason = self._stages and self._stages[0].state().get("first_failure")
+        if reason and not self._has_told_why:
+            sys.stderr.write(f"{now} the first failure: {abridged(reason)}\n")
+            self._has_told_why = True
         sys.stderr.flush()
         self._next_line = seconds + min(max(seconds / 2, FIRST_LINE_SECONDS), LONGEST_GAP_SECONDS)
 

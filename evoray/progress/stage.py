@@ -10,6 +10,8 @@ RECENT_ITEMS, RECENT_ROUNDS = 10, 5
 """The recent pace is taken over at least this much time, and this many items for each worker."""
 FEWEST_ROUNDS, START_SECONDS = 2, 120.0
 """There is no estimate until one of these has passed."""
+STALL_SECONDS, STALL_ITEMS = 30.0, 10
+"""Work has stalled when nothing has finished for this long, and for the time of this many items."""
 
 
 class Stage:
@@ -50,12 +52,18 @@ class Stage:
         workers = facts.get("workers") or 1
         cost = self._cost(workers)
         left = self.deadline - now
-        if cost is not None and self.total and ("workers" in facts or self._fresh):
+        quiet = now - self._latest
+        # The items of a stage with no total, such as rounds of clustering, have no usual length.
+        usual = cost if cost is not None and self.total else math.inf
+        is_stalled = quiet > max(STALL_SECONDS, STALL_ITEMS * usual)
+        has_pace = ("workers" in facts or self._fresh) and not is_stalled
+        if cost is not None and self.total and has_pace:
             whole = max(self.total - self.done, 0) * cost / workers
             # It counts down while the next item is due, and up again once that is overdue.
-            left = min(left, whole - cost + abs(now - self._latest - cost))
+            left = min(left, whole - cost + abs(quiet - cost))
         counts = {"unit": self.unit, "done": self.done, "total": self.total or None}
         times = {"seconds": now - self._began, "seconds_left": max(left, 0.0), "cost": cost}
+        times["stalled"] = quiet if is_stalled else None
         return counts | times | ({} if left < math.inf else {"seconds_left": None}) | facts
 
     def _cost(self, workers: int) -> float | None:

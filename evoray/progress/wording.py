@@ -6,11 +6,18 @@ from typing import Any
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 UNITS = ("d", 86400), ("h", 3600), ("min", 60), ("s", 1)
+LONGEST_TEXT = 400
 
 
 def printable(text: object) -> str:
     """One line, in which nothing can move a terminal's cursor or change its colours."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def abridged(text: str, most: int = LONGEST_TEXT) -> str:
+    """Both ends are kept, since an error's cause is often its last line."""
+    text = " ".join(text.split())
+    return printable(text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}")
 
 
 def duration(seconds: float) -> str:
@@ -24,7 +31,9 @@ def duration(seconds: float) -> str:
 
 def progress_of(state: Mapping[str, Any]) -> str:
     done, total, unit = state["done"], state.get("total"), state.get("unit")
-    return f"{done:,}/{total:,} {unit} ({100 * done // total}%)" if total else f"{done:,} {unit}"
+    if total:
+        return f"{done:,}/{total:,} {unit} ({100 * done // total}%)"
+    return f"{done:,} {str(unit).removesuffix('s' * (done == 1))}"
 
 
 def best_of(state: Mapping[str, Any]) -> str:
@@ -47,6 +56,8 @@ def summary_of(state: Mapping[str, Any]) -> str:
         parts.append(f"{state['failures']:,} failed")
     if "busy" in has and (state.get("workers") or 0) > 1:
         parts.append(f"{state['busy']:,}/{state['workers']:,} workers busy")
+    if "stalled" in has:
+        parts.append(f"no result for {duration(state['stalled'])}")
     if "seconds_left" in has:
         parts.append(f"about {duration(max(state['seconds_left'], 1))} left")
     return printable(", ".join(parts))

@@ -1,6 +1,5 @@
 """Small tables and samples that describe a search of any length."""
 
-from collections import Counter
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +12,7 @@ from evoray.search.analysis.progress import Progress
 from evoray.search.analysis.targets import objective_values
 from evoray.search.analysis.timeline import Timeline
 from evoray.search.answers.columns import Keys
+from evoray.search.failure_kinds import Reason, commonest_reasons
 from evoray.search.outcomes import OK
 from evoray.search.result import Result
 from evoray.spaces import Space
@@ -189,10 +189,7 @@ class SearchDigest:
     @cached_property
     def failures(self) -> pd.DataFrame:
         """Each distinct reason, the most common first."""
-        errors = self.result.errors
-        first = dict(zip(reversed(errors.values()), reversed(errors), strict=True))
-        rows = [(why, n, first[why]) for why, n in Counter(errors.values()).most_common()]
-        return pd.DataFrame(rows, columns=["reason", "evaluations", "first"])
+        return pd.DataFrame(commonest_reasons(self.result.errors), columns=[*Reason._fields])
 
     @cached_property
     def timed_workers(self) -> int:

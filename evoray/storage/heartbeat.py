@@ -24,7 +24,7 @@ QUIET_SECONDS, STALE_SECONDS = 15.0, 60.0
 NUMBER = int, float
 TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("done", "total", "busy", "workers", "failures"), int),
-    **dict.fromkeys(("updated", "seconds", "seconds_left", "cost", "value"), NUMBER),
+    **dict.fromkeys(("updated", "seconds", "seconds_left", "stalled", "cost", "value"), NUMBER),
     **dict.fromkeys(("host", "state", "reason", "unit", "objective"), str),
     **dict.fromkeys(("feasible", "noisy"), bool),
 }
@@ -87,7 +87,9 @@ class Heartbeat:
             workers = {name: states[-1].get(name) for name in ("busy", "workers")}
             lefts = [left for each in states if (left := each.get("seconds_left")) is not None]
             state = workers | states[0] | {"seconds_left": max(lefts, default=None)} | ending
+            state["stalled"] = states[-1].get("stalled")
             news = [state.get(name) for name in ("state", "unit", "done", "value", *workers)]
+            news.append(state["stalled"] is None)
             if news != self._news or time.monotonic() > self._written + QUIET_SECONDS:
                 state |= {"updated": time.time(), "host": socket.gethostname()}
                 self._confirm_lock()

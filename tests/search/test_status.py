@@ -130,7 +130,7 @@ def test_fronts_constraints_and_noise(tmp_path):
 
     result, status, line = search("front", lambda x: (x[0], -x[0] + x[1]), objectives=["a", "b"])
     assert (status.front, status.value) == (len(result.front), result.front["a"].min())
-    assert f"front of {status.front}" in line and " in a\n" in repr(status)
+    assert f"front of {status.front}" in line and "best       a = " in repr(status)
     result, status, line = search("never", sphere, constraints=lambda x: 1 + x[0] ** 2)
     assert (status.feasible, status.value) == (False, result.value) and "(infeasible)" in line
     result, status, line = search("noisy", lambda x, seed: sphere(x) + np.sin(seed), noisy=True)
@@ -226,3 +226,25 @@ def test_the_command(cli, tmp_path, monkeypatch):
         assert (done.status, done.out, done.err.count("\n")) == (2, "", 1) and words in done.err
     with pytest.raises(er.InputError, match="not a Result"):
         er.status(result)
+
+
+def test_a_search_that_hangs_is_said_to_have_stalled(tmp_path, monkeypatch):
+    monkeypatch.setattr("evoray.progress.stage.STALL_SECONDS", 0.05)
+    look = partial(when, lambda status: status.stalled, partial(er.status, tmp_path))
+    objective, seen = watched_at(25, sphere, look)
+    er.minimize(objective, BOX, "random", 60, 0, run_dir=tmp_path)
+    assert seen[0].seconds_left is None and "stalled    no result for" in repr(seen[0])
+    assert er.status(tmp_path).stalled is None
+
+
+def test_failures_that_differ_only_in_their_numbers_have_one_reason(tmp_path):
+    def solve(x):
+        if x[0] < 0:
+            raise ValueError(f"solver 2 diverged at {x[1]} after {1e-9 * x[0]:.1e} s")
+        return 1 / 0 if x[0] > 4 else 1.0
+
+    first = np.array(er.minimize(solve, BOX, "random", 200, 0, run_dir=tmp_path).points)[:, 0]
+    (diverged, many), (divided, few) = er.status(tmp_path).failure_reasons.items()
+    assert (many, few) == ((first < 0).sum(), (first > 4).sum())
+    assert diverged.startswith("ValueError: solver 2 diverged at # after # s (")
+    assert divided.startswith("ZeroDivisionError") and "#" not in divided

@@ -7,6 +7,7 @@ import numpy as np
 
 from evoray.errors import ObjectiveError
 from evoray.search.answers.values import WRONG_COUNT, WRONG_FORMS
+from evoray.search.failure_kinds import kind_of
 from evoray.search.history import History
 from evoray.search.stopping.reporter import WRONG_REPORT
 from evoray.spaces import Space
@@ -73,22 +74,18 @@ class Streak:
             if evaluation in errors:
                 self.ids.append(evaluation)
             elif self.ids:
-                self._familiar.update(_kind(errors[failed]) for failed in self.ids)
+                self._familiar.update(kind_of(errors[failed]) for failed in self.ids)
                 self.ids, self._cleared = [], 0
 
     def is_suspect(self, ending: bool) -> bool:
         length = len(self.ids)
         if length < max(SUSPECT_FINAL_STREAK, 2 * self._cleared) or self._history.best is None:
             return False
-        if _kind(self._history.errors[self.ids[-1]]) in self._familiar:
+        if kind_of(self._history.errors[self.ids[-1]]) in self._familiar:
             return length >= SUSPECT_FAMILIAR_STREAK
         return ending or length >= SUSPECT_STREAK
 
     def clear(self) -> None:
         """The objective still works, so these failures come from their points."""
         self._cleared = len(self.ids)
-        self._familiar.add(_kind(self._history.errors[self.ids[-1]]))
-
-
-def _kind(reason: str) -> str:
-    return re.sub(r"[\d\s.e+-]+", "", reason)
+        self._familiar.add(kind_of(self._history.errors[self.ids[-1]]))

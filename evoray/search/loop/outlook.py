@@ -1,5 +1,6 @@
 """What a running search says of itself in its progress line and its heartbeat."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ def _findings(history: History, noisy: bool, stop: int) -> dict[str, Any]:
     """Of the ids before `stop`, also those whose batch is not yet complete."""
     given = len(history.prior.outcomes.errors) if history.prior else 0
     facts: dict[str, Any] = {"failures": len(history.errors) - given, "noisy": noisy}
+    facts["first_failure"] = next(islice(history.errors.values(), given, None), None)
     first, best = history.committed, history.best
     ids = first + np.flatnonzero(history.status[first:stop] == OK)
     if not len(ids := ids if best is None else np.append(best, ids)):

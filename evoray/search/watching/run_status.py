@@ -5,10 +5,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoray.progress.wording import best_of, duration, printable, progress_of, summary_of
+from evoray.progress.wording import abridged, best_of, duration, printable, progress_of, summary_of
 from evoray.storage.plain import plain
 
-SHOWN_REASONS, LONGEST_TEXT = 5, 400
+SHOWN_REASONS = 5
 ENDINGS = {
     "budget": "the budget is spent",
     "exhausted": "no untried point is left",
@@ -35,6 +35,7 @@ class RunStatus:
         unit: What those count, such as "evaluations" or "folds".
         seconds: How long it has run since it was started or last resumed.
         seconds_left: While it runs, the time to its end at its recent pace.
+        stalled: The seconds since its last result, if that is far longer than usual.
         updated: When its writer was last heard of, in Unix time.
         busy: How many workers have work; by ask and tell, how many candidates await a result.
         workers: How many workers there are.
@@ -46,7 +47,8 @@ class RunStatus:
         interval: The 95% interval of a noisy search's confirmed value.
         front: With several objectives, how many points the Pareto front has.
         failures: How many evaluations failed.
-        failure_reasons: How many failed for each of the 20 most common reasons.
+        failure_reasons: How many failed for each of the 20 most common reasons, with # for
+            a number that varies.
         damaged: How many damaged records of the journal were skipped.
         resume: How to go on with a run that has not finished.
     """
@@ -74,16 +76,17 @@ class RunStatus:
     failure_reasons: dict[str, int] = field(default_factory=dict)
     damaged: int = 0
     resume: str | None = None
+    stalled: float | None = None
 
     def line(self) -> str:
         """The progress in one line, without the state."""
-        return summary_of(vars(self)) or _short(self.reason or "")
+        return summary_of(vars(self)) or abridged(self.reason or "")
 
     def __repr__(self) -> str:
         return "\n".join(f"{name:<10} {printable(text)}" for name, text in self._rows() if text)
 
     def _rows(self) -> list[tuple[str, Any]]:
-        reason = self.reason and ENDINGS.get(self.reason, _short(self.reason))
+        reason = self.reason and ENDINGS.get(self.reason, abridged(self.reason))
         return [
             ("run", self.location + f" ({self.kind})" * bool(self.kind)),
             ("state", ": ".join(filter(None, [self.state, reason]))),
@@ -102,32 +105,27 @@ class RunStatus:
         if self.interval:
             best = f"{best}, 95% interval {self.interval[0]:.6g} to {self.interval[1]:.6g}"
         if self.objective:
-            best = f"{best} in {self.objective}"
+            best = f"{self.objective} = {best}"
         if self.value is None and self.best is not None:
             best = "not yet confirmed by repeats"
         point = self.best is not None and json.dumps(plain(self.best), ensure_ascii=False)
         front = self.front is not None and f"{self.front:,} point{'s' * (self.front != 1)}"
-        return [("front", front), ("best", best), ("at", point and _short(point, 2000))]
+        return [("front", front), ("best", best), ("at", point and abridged(point, 2000))]
 
     def _failures(self) -> list[tuple[str, Any]]:
         common = list(self.failure_reasons.items())[:SHOWN_REASONS]
         others = (self.failures or 0) - sum(count for _, count in common)
         common += [("other reasons", others)] * bool(common and others)
-        rows = [("", f"{count:>5,}  {_short(reason)}") for reason, count in common]
+        rows = [("", f"{count:>5,}  {abridged(reason)}") for reason, count in common]
         return [("failures", self.failures is not None and f"{self.failures:,}"), *rows]
 
     def _times(self) -> list[tuple[str, Any]]:
         if self.state != "running":
             moment = self.updated and time.localtime(self.updated)
             return [("last seen", moment and time.strftime("%Y-%m-%d %H:%M:%S", moment))]
-        left = self.seconds_left
+        left, unknown = self.seconds_left, "not known" if self.stalled else "not known yet"
         return [
             ("running", self.seconds is not None and f"for {duration(self.seconds)}"),
-            ("time left", "not known yet" if left is None else f"about {duration(max(left, 1))}"),
+            ("stalled", self.stalled and f"no result for {duration(self.stalled)}"),
+            ("time left", unknown if left is None else f"about {duration(max(left, 1))}"),
         ]
-
-
-def _short(text: str, most: int = LONGEST_TEXT) -> str:
-    """Both ends are kept, since an error's cause is often its last line."""
-    text = " ".join(text.split())
-    return printable(text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}")

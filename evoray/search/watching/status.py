@@ -5,12 +5,12 @@ import os
 import shlex
 import socket
 import time
-from collections import Counter
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from evoray.errors import InputError
+from evoray.search.failure_kinds import commonest_reasons
 from evoray.search.history import History
 from evoray.search.result import Result
 from evoray.search.resume.following import Follower
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 MOST_REASONS = 20
 FIELDS = {each.name for each in fields(RunStatus)}
-IDLE: dict[str, Any] = dict.fromkeys(("busy", "workers", "seconds_left"))
+IDLE: dict[str, Any] = dict.fromkeys(("busy", "workers", "seconds_left", "stalled"))
 JOB_STATES = {"succeeded": "finished", "stopped": "interrupted"}
 _FOUND: WeakKeyDictionary[Result, dict[str, Any]] = WeakKeyDictionary()
 """So that asking again about a follower with no news costs nothing."""
@@ -73,7 +73,7 @@ def from_heartbeat(run: RunFolder) -> RunStatus:
 
 def _running(heartbeat: dict[str, Any]) -> dict[str, Any]:
     age = max(time.time() - heartbeat["updated"], 0)
-    signs = {"seconds": 1, "seconds_left": -1}
+    signs = {"seconds": 1, "seconds_left": -1, "stalled": 1}
     times = {n: max(heartbeat[n] + sign * age, 0) for n, sign in signs.items() if n in heartbeat}
     return heartbeat | times
 
@@ -108,7 +108,7 @@ def _findings(result: Result, history: History) -> dict[str, Any]:
         "interval": result.interval,
         "front": None if is_single else len(result.front_values),
         "failures": len(errors),
-        "failure_reasons": dict(Counter(errors.values()).most_common(MOST_REASONS)),
+        "failure_reasons": {why: n for why, n, _ in commonest_reasons(errors)[:MOST_REASONS]},
     }
 
 
