@@ -107,6 +107,12 @@ def _paragraphs(prediction: "er.studies.Prediction") -> Iterator[str]:
     yield to_text(prediction.table.round(3)).rstrip()
     if assumed := ", ".join(f"{name} {share:.1%}" for name, share in prediction.prevalence.items()):
         yield one_line(f"Probabilities assume a prevalence of {assumed} (--prevalence).")
+        likeliest = prediction.table.filter(regex="^probability_").idxmax(axis=1)
+        if (likeliest != "probability_" + prediction.table["predicted"]).any():
+            yield (
+                "Some predicted classes are not the likeliest ones. By default the classes count "
+                "equally, so a rare class is predicted at a lower probability."
+            )
     if not (scored := prediction.evaluation):
         return
     count = f"{prediction.scored} new samples: {scored.composition}"

@@ -314,7 +314,8 @@ def test_probabilities_are_at_the_training_prevalence_unless_another_is_given(cl
             rows["probability_b"], expit(model.decision_function(new[GENES]))
         )
         assert rows["predicted"].tolist() == result.table["predicted"].tolist()
-    assert "a 98.0%, b 2.0%" in cli(*command, "0.02").out
+    rare, even = (cli(*command, share).out for share in ("0.02", "0.5"))
+    assert "a 98.0%, b 2.0%" in rare and "not the likeliest" in rare and "likeliest" not in even
     assert [cli(*command, bad).status for bad in ("5", "b=0.5", "rare")] == [2, 2, 2]
 
 
