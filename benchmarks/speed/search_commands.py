@@ -37,10 +37,11 @@ CASES = {
 }
 
 
-def seconds(folder, arguments, out, cluster, budget):
+def seconds(folder, arguments, out, cluster, budget, more=0.0):
     arguments = arguments.format(quick="benchmarks.problems.quick", budget=budget)
     budget //= 10 if arguments.startswith("--command") else 1
-    arguments += f" --budget {budget} --cluster {cluster} --out {out}-{cluster}-{budget}"
+    arguments += f" --budget {budget + int(more * budget)} --cluster {cluster}"
+    arguments += f" --out {out}-{cluster}-{budget}"
     command = [sys.executable, "-m", "evoray", "search", *shlex.split(arguments)]
     run = partial(subprocess.run, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)})
     return f"{best_time(partial(run, command, check=True, capture_output=True), 1):.1f}"
@@ -51,8 +52,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name, space in SPACES.items():
             Path(folder, f"{name}.json").write_text(json.dumps(space))
-        for number, (name, arguments) in enumerate(CASES.items()):
-            time = partial(seconds, folder, arguments, number)
+        timers = {
+            name: partial(seconds, folder, arguments, number)
+            for number, (name, arguments) in enumerate(CASES.items())
+        }
+        timers["Resuming the first, for a tenth more"] = partial(timers["Real numbers"], more=0.1)
+        for name, time in timers.items():
             rows.append({"Search": name})
             for size, budget in ("Usual", BUDGET), ("10x", 10 * BUDGET):
                 rows[-1][size] = time("inline", budget)

@@ -5,7 +5,7 @@ from benchmarks.quality.search.bbob import own_row, peer_row
 from tests.searchers.bbob import suite
 
 INSTANCE = 101
-DIMS = 5, 10
+DIMS = 5, 10, 20
 
 
 def rows(dim):

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +10,7 @@ import evoray as er
 from benchmarks.common import publish, run_peer
 from benchmarks.peers.clock import DIM, SPREAD, bbob_run
 
-INSTANCE = 7
+INSTANCES = 7, 8, 9
 CLUSTERS = NARROW, MIDDLE, WIDE = (16, 200), (64, 200), (1000, 50)
 LADDER = 1, 4, 16, 64
 OURS = {"auto": CLUSTERS} | dict.fromkeys(["cmaes", "de", "pso", "ga", "dmo", "ep"], (MIDDLE,))
@@ -30,12 +31,15 @@ def search(searcher, asynchronous, budget, seed, workers):
 def ours(searcher, cluster, asynchronous=True):
     run = partial(bbob_run, partial(search, searcher, asynchronous))
     with ProcessPoolExecutor() as pool:
-        runs = [pool.submit(run, function, INSTANCE, *cluster) for function in range(1, 25)]
+        runs = [
+            pool.submit(run, *problem, *cluster) for problem in product(range(1, 25), INSTANCES)
+        ]
         return np.mean([each.result() for each in runs], axis=0)
 
 
 def theirs(name, cluster):
-    return run_peer("deadline", "deadline_runs.py", name, INSTANCE, *cluster)
+    run = partial(run_peer, "deadline", "deadline_runs.py", name)
+    return np.mean([run(instance, *cluster) for instance in INSTANCES], axis=0)
 
 
 def row(name, clusters, measure):
@@ -60,13 +64,14 @@ def main():
     ladder = {f"{workers:,}": f"{ours('auto', (workers, 200))[0]:.2f}" for workers in LADDER}
     publish(
         "By a deadline",
-        f"""The share of BBOB's targets that is reached when the time is up and, in brackets,
-the share of worker time spent evaluating. The 24 functions have {DIM} dimensions and one run
-each, on an instance that nothing was tuned on; differences under 0.04 are noise. Durations are
-log-normal with a mean of 1 and a sigma of {SPREAD}, the budget is workers times deadline, and a
-searcher's own CPU time is not on the clock. pycma and Optuna's CMA-ES have a population of one
-per worker. Empty cells were not run, and neither was Optuna's TPE, which is too slow for budgets of
-this size. The second table shows how `auto` gains from more workers when the deadline is 200.""",
+        f"""The share of BBOB's targets that is reached when the time is up and, in brackets, the
+share of worker time spent evaluating. The 24 functions have {DIM} dimensions and one run on each
+of {len(INSTANCES)} instances that nothing was tuned on; differences under 0.04 are noise.
+Durations are log-normal with a mean of 1 and a sigma of {SPREAD}, the budget is workers times
+deadline, and a searcher's own CPU time is not on the clock. pycma and Optuna's CMA-ES have a
+population of one per worker. Empty cells were not run, and neither was Optuna's TPE, which is too
+slow for budgets of this size. The second table shows how `auto` gains from more workers when the
+deadline is 200.""",
         rows,
         [{"Workers": "Share", **ladder}],
     )
