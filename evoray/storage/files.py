@@ -94,6 +94,11 @@ class Files:
         with self._reading():
             return self._fs.cat_file(self.path(name))
 
+    def read_part(self, name: str, start: int, end: int) -> bytes:
+        """Unlike `open`, it fetches no more from a store than these bytes."""
+        with self._reading():
+            return self._fs.cat_file(self.path(name), start=start, end=end)
+
     def create(self, name: str, content: bytes) -> bool:
         """Write a file on a store only if the name is free. False if it holds something else."""
         try:

@@ -10,10 +10,28 @@ from evoray.errors import StorageError
 from evoray.progress import log
 from evoray.storage import segments
 from evoray.storage.files import Files
-from evoray.storage.frames import Records, find_records
+from evoray.storage.frames import FRAME, Records, find_records
 from evoray.storage.segments import Segment
 
 READ_BYTES = 4 * 2**20
+TAIL_BYTES = 2**15
+
+
+def last_header(files: Files, listing: list[Segment]) -> bytes | None:
+    """That of the last record, from the journal's two ends alone, so at a fixed cost.
+
+    None if a segment is missing, an end is damaged, or the last record is a long one.
+    """
+    filled = [segment for segment in listing if not segment.is_claim]
+    if not (filled and segments.is_unbroken([Segment(0, 0, 0), *listing])):
+        return None
+    first, last = filled[0], filled[-1]
+    head = files.read_part(first.name, 0, FRAME.size + 1)
+    if head[FRAME.size :] != b"{" or sum(FRAME.unpack_from(head)[:2]) > first.size:
+        return None
+    tail = files.read_part(last.name, max(last.size - TAIL_BYTES, 0), last.size)
+    records = find_records(np.frombuffer(tail, np.uint8).copy())
+    return next((header for header, _ in records.only(records.ends == len(tail)).pairs()), None)
 
 
 class JournalReader:

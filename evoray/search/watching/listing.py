@@ -1,6 +1,8 @@
 """The runs under a folder, each with its status, cheaply enough to ask every second."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from time import time
 from typing import Any
@@ -14,6 +16,7 @@ from evoray.search.watching.status import from_heartbeat, status
 from evoray.storage import segments
 from evoray.storage.files import Files, Location
 from evoray.storage.folder import DESCRIPTION, RunFolder
+from evoray.storage.reader import last_header
 
 DEEPEST = 6
 SKIPPED = "node_modules", "site-packages", "__pycache__"
@@ -83,26 +86,37 @@ class RunList:
         try:
             run = RunFolder(location)
             told = from_heartbeat(run)
-            return self._from_journal(name, run, told) if _needs_journal(run, told) else told
+            return self._of_search(name, run, told) if run.kind == "search" else told
         except (EvorayError, OSError, LookupError, TypeError, ValueError) as error:
             return RunStatus(location, None, "damaged", str(error))
 
-    def _from_journal(self, name: str, run: RunFolder, told: RunStatus) -> RunStatus:
+    def _of_search(self, name: str, run: RunFolder, told: RunStatus) -> RunStatus:
         if told.state == "running":
+            if not _needs_journal(run, told):
+                return told
             self._followers[name] = self._followers.get(name) or Follower(run.location)
             return status(self._followers[name])
-        mark = told, run.created, segments.listed(Files(run.location))[0]
+        listing = segments.listed(files := Files(run.location))[0]
+        mark = told, run.created, listing
         if self._at_rest.get(name, (None,))[0] != mark:
-            follower = self._followers.pop(name, None) or Follower(run.location)
-            self._at_rest[name] = mark, status(follower)
+            follower = self._followers.pop(name, None)
+            if _needs_journal(run, told) or not _looks_whole(files, listing, told):
+                told = status(follower or Follower(run.location))
+            self._at_rest[name] = mark, told
         return self._at_rest[name][1]
 
 
 def _needs_journal(run: RunFolder, told: RunStatus) -> bool:
     """A heartbeat lags behind a kill, and knows no front, no interval and no open candidates."""
-    if run.kind != "search":
-        return False
     if told.done is None or run.settings.get(OWN_LOOP):
         return True
     is_rough = told.reason == "killed" or told.noisy or told.objective is not None
     return is_rough and told.state != "running"
+
+
+def _looks_whole(files: Files, listing: list[segments.Segment], told: RunStatus) -> bool:
+    """A heartbeat outlasts the loss of the journal that it tells of."""
+    with suppress(FileNotFoundError):  # A writer may have merged the segments meanwhile.
+        if header := last_header(files, listing):
+            return told.state != "finished" or json.loads(header).get("event") == "stop"
+    return False
