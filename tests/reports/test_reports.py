@@ -160,7 +160,7 @@ def test_only_subsets_are_plotted_as_subsets():
     space |= {"mask": er.Bits(5, when={"pair": (0, 1)}), "genes": er.Subset(3, max_size=2)}
     result = er.minimize(lambda p: p["route"] @ np.arange(6), space, "random", 60, 0)
     panels = {axes.get_xlabel(): axes for axes in er.reports.plot_parameters(result).axes}
-    route, mask = (f"Places of {name} unlike the best" for name in ("route", "mask"))
+    route, mask = (f"{name}: distance from the best" for name in ("route", "mask"))
     assert panels.keys() == {route, mask, "pair", "Size of genes"}
     distances = [(point["route"] != result.best["route"]).sum() for point in result.points]
     assert panels[route].lines[0].get_xdata().tolist() == distances

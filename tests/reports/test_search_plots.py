@@ -73,6 +73,10 @@ def test_axes_follow_the_space_in_both_libraries(tuned):
     assert labels == page[3]["ticktext"] == ["tree", "None", "linear", "1"]
 
 
+def test_the_caption_explains_the_ticks(tuned):
+    assert "an evaluation without a value" in chart("convergence", tuned).caption
+
+
 def test_each_dot_is_the_evaluation_that_it_names(tuned):
     _, decay, _, kind, leaves = chart("slices", tuned).panels
     dots, history = mark(decay, "Evaluation"), tuned.history

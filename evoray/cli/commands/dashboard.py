@@ -33,5 +33,5 @@ def command(
     source = er.cluster.jobs.JobClient(folder).job(job) if job else folder
     with er.reports.Dashboard(source, port) as dashboard, suppress(KeyboardInterrupt):
         print(dashboard.url, flush=True)
-        log.warning("Open this address in a browser. Ctrl-C stops the dashboard, and no run.")
+        log.warning("Open this address in a browser. Ctrl-C stops the dashboard; runs keep going.")
         dashboard.wait()

@@ -13,6 +13,7 @@ from evoray.search.digest import SearchDigest
 from evoray.search.outcomes import OK, STOPPED
 
 SMALL_PANEL_DOTS = 1000
+TICKS = "A tick at the top is an evaluation without a value, and is orange if it failed. "
 FORECASTS = "A stopped evaluation is drawn in pale grey, at the value that it was heading for. "
 
 
@@ -92,7 +93,7 @@ class ValueDots:
         if has_ticks := bool(np.isnan(self._values).any()):
             self.axis = replace(self.axis, high=self.axis.at(1.05))
         is_forecast = (digest.statuses[digest.drawn] == STOPPED) & ~np.isnan(self._values)
-        self.caption = "Ticks at the top have no value; orange ones failed. " * has_ticks
+        self.caption = TICKS * has_ticks
         self.caption += FORECASTS * bool(is_forecast.any())
         # A grid of panels has no legend in the dashboard.
         is_infeasible = (digest.statuses[digest.drawn] == OK) & ~digest.feasible[digest.drawn]

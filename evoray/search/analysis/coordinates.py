@@ -36,6 +36,6 @@ class Coordinates:
             low, high = part.min_size, part.max_size
         elif isinstance(part, Permutation | Bits):
             best = numbers[np.lexsort((self._losses, ~applies))[:1]]
-            name, values = f"Places of {name} unlike the best", (numbers != best).sum(axis=1)
+            name, values = f"{name}: distance from the best", (numbers != best).sum(axis=1)
             low, high = 0, part.n
         return Coordinate(name, part, np.where(applies, values, np.nan), low, high)

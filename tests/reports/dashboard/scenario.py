@@ -168,6 +168,7 @@ def test_browsing_runs_whose_names_are_markup(page, tmp_path):
     (tmp_path / "other/run.json").write_text('{"format": 2, "kind": "select", "settings": {}}')
     page.get_by_role("link", name="All runs").click()
     page.get_by_role("link", name="other").click()
+    expect(page.locator(".lead")).to_have_text("The selection of a gene panel.")
     report = page.frame_locator("iframe")
     with page.expect_download() as saved:
         report.get_by_text("Download CSV").click()

@@ -317,6 +317,7 @@ def test_the_command_prints_its_address_and_ends_at_ctrl_c(tmp_path):
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     assert (process.returncode, out, err.count("\n")) == (0, "", 1)
+    assert "runs keep going" in err
 
 
 def test_the_page_has_no_way_to_turn_text_into_markup():

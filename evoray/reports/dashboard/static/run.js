@@ -9,6 +9,15 @@ import { reportView } from "./report.js";
 import { evaluationDrawer } from "./search/evaluation.js";
 import { searchTabs } from "./search/tabs.js";
 
+const KINDS = new Map([
+  ["select", "The selection of a gene panel."],
+  ["evaluate", "The evaluation of a model on unseen samples."],
+  ["classify", "A comparison of classifiers."],
+  ["predict", "Predictions for new samples."],
+  ["compare", "A comparison of searchers."],
+  ["discover", "A search for clusters."],
+]);
+
 export function runView(name, signal) {
   const message = h("p.message.bad", { hidden: true });
   const [heading, tiles, body] = [h("div.heading"), h("div.tiles"), h("div")];
@@ -58,7 +67,7 @@ export function runView(name, signal) {
 }
 
 function describe({ status, searcher, seed, asynchronous, objectives }) {
-  if (!objectives) return `A run of the kind “${status.kind}”.`;
+  if (!objectives) return KINDS.get(status.kind) ?? `A “${status.kind}” run.`;
   const aims = objectives.map(
     ([name, way]) => `the ${way === "max" ? "highest" : "lowest"} ${name}`,
   );
