@@ -91,6 +91,27 @@ def test_chromium_shows_every_plot_and_runs_nothing(panel, isolated, tmp_path):
     assert "<title>9 plots, 0 scripts</title>" in isolated(script, timeout=120)
 
 
+ON_A_PHONE = """
+import sys
+from playwright.sync_api import sync_playwright
+
+with sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=sys.argv[1])
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto(sys.argv[2])
+    plot = page.locator(".wide .plot").first
+    assert plot.locator("img").bounding_box()["width"] > 600
+    assert plot.evaluate("plot => (plot.scrollLeft = 200, plot.scrollLeft)") == 200
+    print("page width", page.evaluate("document.documentElement.scrollWidth"))
+"""
+
+
+def test_a_wide_plot_scrolls_on_a_phone_and_the_page_does_not(panel, isolated, tmp_path):
+    browser = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    (script := tmp_path / "browse.py").write_text(ON_A_PHONE)
+    assert "page width 390" in isolated(script, browser, (panel[1].folder / "report.html").as_uri())
+
+
 def test_an_evaluation_at_chance_says_so(tmp_path):
     X = np.random.default_rng(0).normal(size=(40, 30))
     er.evaluate(NearestCentroid(), X, np.arange(40) % 2, cluster="inline", run_dir=tmp_path)
