@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -93,6 +94,17 @@ def test_a_figure_shows_in_a_notebook_without_pyplot():
     figure = pickle.loads(pickle.dumps(to_figure(chart_of(axis, axis, [0], [0]))))
     picture, size = figure._repr_png_()
     assert picture.startswith(b"\x89PNG") and size == {"width": 900}
+
+
+def test_a_font_to_fall_back_on_reaches_notebooks_and_pdfs():
+    """Of the fonts that come with matplotlib, STIX has a letter that DejaVu Sans lacks."""
+    axis = bounded_axis("\N{CIRCLED LATIN CAPITAL LETTER A}", 0, 1)
+    chart = chart_of(axis, axis, [0], [0])
+    with pytest.warns(UserWarning, match="missing from"):
+        boxes = to_figure(chart)._repr_png_()
+    with matplotlib.rc_context({"font.family": ["DejaVu Sans", "STIXGeneral"]}):
+        assert to_figure(chart)._repr_png_() != boxes
+        assert b"STIXGeneral" in as_pdfs([to_figure(chart)])[0]
 
 
 def test_the_cut_down_font_draws_what_the_whole_one_does(monkeypatch):
