@@ -52,9 +52,18 @@ def test_the_time_left_counts_down_then_grows_and_is_withdrawn_in_a_stall(clock)
     assert counted.state()["seconds_left"] == pytest.approx(88.5 * 3600)
     clock.now += 18000
     assert counted.state()["seconds_left"] == pytest.approx(92.5 * 3600)
-    clock.now += 18000
-    assert summary_of(counted.state()) == "88/800 items (11%), no result for 10 h 30 min"
+    clock.now += 300_000
+    assert summary_of(counted.state()) == "88/800 items (11%), no result for 3 d 16 h"
     assert clock.work(counted, 8, 1, at_once=8) and counted.state()["stalled"] is None
+
+
+def test_the_wait_for_a_batch_of_items_is_no_stall(clock):
+    counted = stage.Stage(10_000, "items")
+    clock.work(counted, 500, 60, at_once=100)
+    clock.now += 590
+    assert counted.state()["stalled"] is None
+    clock.now += 20
+    assert counted.state()["stalled"] == 610
 
 
 @pytest.mark.parametrize("workers", [1, 4, 64])

@@ -10,8 +10,8 @@ RECENT_ITEMS, RECENT_ROUNDS = 10, 5
 """The recent pace is taken over at least this much time, and this many items for each worker."""
 FEWEST_ROUNDS, START_SECONDS = 2, 120.0
 """There is no estimate until one of these has passed."""
-STALL_SECONDS, STALL_ITEMS = 30.0, 10
-"""Work has stalled when nothing has finished for this long, and for the time of this many items."""
+STALL_SECONDS, STALL_FACTOR = 30.0, 10
+"""Work has stalled when nothing has finished for this long, and this many times the usual."""
 
 
 class Stage:
@@ -28,12 +28,13 @@ class Stage:
         self.earlier_cost: float | None = None
         """The `cost` before the run was resumed, which stands until there is a new one."""
         self._began = self._latest = self._next_mark = monotonic()
-        self._fresh = 0
+        self._fresh, self._at_once = 0, 1
         self._marks = [(self._began, 0)]
 
     def update(self, count: int = 1) -> None:
         self.done += count
         self._fresh += count
+        self._at_once = max(count, 1)
         self._latest = now = monotonic()
         if now >= self._next_mark:
             self._marks.append((now, self._fresh))
@@ -54,8 +55,8 @@ class Stage:
         left = self.deadline - now
         quiet = now - self._latest
         # The items of a stage with no total, such as rounds of clustering, have no usual length.
-        usual = cost if cost is not None and self.total else math.inf
-        is_stalled = quiet > max(STALL_SECONDS, STALL_ITEMS * usual)
+        usual = cost * self._at_once if cost is not None and self.total else math.inf
+        is_stalled = quiet > max(STALL_SECONDS, STALL_FACTOR * usual)
         has_pace = ("workers" in facts or self._fresh) and not is_stalled
         if cost is not None and self.total and has_pace:
             whole = max(self.total - self.done, 0) * cost / workers
