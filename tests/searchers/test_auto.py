@@ -92,6 +92,15 @@ def test_a_failing_centre_is_left():
     assert search(lambda X: np.where(X[:, 0] > 0.5, bowl(X), np.nan), 4, 1500).value < 1e-6
 
 
+def test_an_optimum_on_the_edge_of_a_failing_region_is_reached():
+    def slanted(X):
+        return np.where(X.sum(axis=1) <= 0, ((X - 1) ** 2).sum(axis=1) - 5, np.nan)
+
+    box = er.Box([-4, -5, -3, -6, -2], 5)
+    runs = [er.minimize(slanted, box, "auto", 2000, seed, vectorized=True) for seed in range(5)]
+    assert np.median([run.value for run in runs]) < 2e-3
+
+
 @pytest.mark.parametrize("budget", [150, 1000])
 def test_a_start_in_a_narrow_well_is_refined(budget):
     def well(X):

@@ -12,6 +12,8 @@ SCREENED = 3
 """So many samples are drawn for each that is evaluated."""
 REACH = 2.0
 """How far the model is trusted, in usual lengths of a sample."""
+MOST_FAILING, RECENT = 0.2, 40
+"""Blind to failures, the model would lead into them. It rests while many recent points fail."""
 
 
 class Quadratic:
@@ -22,8 +24,10 @@ class Quadratic:
         self._pairs = np.triu_indices(dim) if dim <= FULL_DIM else np.diag_indices(dim)
         self._terms = 1 + dim + len(self._pairs[0])
         self._points, self._losses = np.empty((0, dim)), np.empty(0)
+        self._recent = np.zeros(RECENT)
 
     def observe(self, points: np.ndarray, losses: np.ndarray) -> None:
+        self._recent = np.append(self._recent, losses)[-max(RECENT, len(losses)) :]
         usable = np.abs(losses) < 1e300
         points = np.concatenate([points[usable], self._points])
         losses = np.concatenate([losses[usable], self._losses])
@@ -33,7 +37,7 @@ class Quadratic:
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """The model's lowest point, then the samples that it rates best, if it fits at all."""
         gaussian = self._gaussian
-        if (fit := self.fit()) is None:
+        if np.isinf(self._recent).mean() > MOST_FAILING or (fit := self.fit()) is None:
             return gaussian.sample(rng, count)
         gradient, hessian = fit
         bottom = gaussian.colour(lowest(gradient, hessian, REACH * gaussian.usual_norm))
