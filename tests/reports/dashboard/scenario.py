@@ -63,6 +63,17 @@ def drag(figure, start, end):
         press()
 
 
+def test_a_search_that_stalls(page, tmp_path, monkeypatch):
+    monkeypatch.setattr("evoray.progress.stage.STALL_SECONDS", 0.05)
+    space = {"x": er.Real(0, 1)}
+    with er.Search(space, "random", 99, asynchronous=True, run_dir=tmp_path / "a") as search:
+        for value in range(9):
+            search.tell(search.ask(1)[0].id, value)
+        expect(page.locator("td.state", has_text="stalled")).to_be_visible()
+        page.get_by_role("link", name="a", exact=True).click()
+        expect(page.get_by_text("far longer than usual")).to_be_visible()
+
+
 def test_a_search_from_its_start_to_its_loss(page, dashboard, tmp_path):
     expect(page.get_by_text("This folder holds no runs yet")).to_be_visible()
     with er.Search(

@@ -153,7 +153,7 @@ function runRow(run, name, canPick) {
       h("a", { href: link({ run: run.name }) }, name),
       h("small", isDamaged ? run.reason : run.kind),
     ),
-    h("td.state", badge(run.state)),
+    h("td.state", badge(run.state), run.stalled != null && h("small", "stalled")),
     h("td.done", progressText(run), progressBar(run)),
     h(
       "td.value",

@@ -77,8 +77,9 @@ function describe({ status, searcher, seed, asynchronous, objectives }) {
   return `${order} search for ${aims.join(" and ")}, with ${searcher.split("(")[0]} and seed ${seed}.${ending}`;
 }
 
-function cautions({ status: { state, reason, damaged, resume } }) {
+function cautions({ status: { state, reason, damaged, stalled, resume } }) {
   return [
+    stalled && `No result for ${duration(Math.ceil(stalled))}, which is far longer than usual.`,
     state !== "finished" && reason && `It ended: ${reason}`,
     damaged > 0 &&
       `The journal has ${counted(damaged, "damaged record")}, which this page leaves out.`,
