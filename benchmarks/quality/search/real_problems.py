@@ -13,7 +13,7 @@ import evoray as er
 from benchmarks.common import publish, use_peer_packages
 from evoray.spaces.mixed import as_space
 
-SEEDS = {2000: 16, 20_000: 6}
+SEEDS = {2000: 24, 20_000: 8}
 FIRST_SEED = 500_000
 TIE = 1e-9
 TRAJECTORIES = ["Cassini1", "Cassini2", "Gtoc1", "MessFull"]
