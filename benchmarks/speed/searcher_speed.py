@@ -85,7 +85,8 @@ def main():
         "Microseconds an evaluation of a sphere, with the objective and a whole `minimize` call "
         "included, at equal budgets. The first table has a scalar objective and the second a "
         "vectorised one (pygmo's `de` takes only scalar ones). The population is 100 in 30 "
-        "dimensions and 1,000 in 1,000.",
+        "dimensions and 1,000 in 1,000. There evoray's time includes storing every point, and "
+        "varies with how fast the system supplies new memory.",
         *tables,
     )
 
