@@ -1,6 +1,10 @@
 import re
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from queue import SimpleQueue
 
 import numpy as np
 import pytest
@@ -155,3 +159,44 @@ def test_a_terminal_gets_a_bar_that_is_wiped(hasty, capsys, monkeypatch):
         folds.skip(2)
         assert "\n" not in await_text(capsys, r"\r 50%\|.*\| 2/4 folds")
     assert re.search(r"\r +\r$", capsys.readouterr().err)
+
+
+def tickers():
+    return [thread for thread in threading.enumerate() if thread.name == "evoray-progress"]
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_thread_ends_with_the_last_stage(fails):
+    with suppress(ZeroDivisionError), progress_bar(4, "models", None):
+        with progress_bar(10, "folds", None):
+            [ticker] = tickers()
+        assert ticker.is_alive()
+        if fails:
+            raise ZeroDivisionError
+    assert not ticker.is_alive()
+
+
+def test_stages_that_begin_and_end_in_many_threads_leave_none_behind(hasty):
+    def work(_):
+        for _ in range(100):
+            with progress_bar(1, "items", None):
+                time.sleep(0.0002)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    assert tickers() == []
+
+
+def test_a_stage_may_be_ended_by_the_thread_that_shows_it(hasty):
+    ended_by = SimpleQueue()
+
+    def end_it():
+        stack.close()
+        ended_by.put(threading.current_thread())
+        return {}
+
+    stack = ExitStack()
+    stack.enter_context(progress_bar(4, "items", None)).facts = end_it
+    ticker = ended_by.get(timeout=30)
+    ticker.join(30)
+    assert ticker is not threading.current_thread() and not ticker.is_alive()

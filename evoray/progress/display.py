@@ -22,6 +22,28 @@ UNCOUNTED_SECONDS = 30.0
 BAR = "{percentage:3.0f}%|{bar:12}| {desc}"
 
 
+class _Ticker(threading.Thread):
+    """Calls `tick` under `lock`. It never waits for the lock, so the lock's holder can stop it."""
+
+    def __init__(self, tick: Callable[[], None], lock: "threading.RLock") -> None:
+        super().__init__(name="evoray-progress", daemon=True)
+        self._tick, self._lock, self._stopped = tick, lock, threading.Event()
+
+    def run(self) -> None:
+        while not self._stopped.wait(TICK_SECONDS):
+            if self._lock.acquire(blocking=False):
+                # The stream may have closed, and the work changes its state as it is read.
+                with suppress(Exception):
+                    self._tick()
+                self._lock.release()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        # The garbage collector may end an abandoned `run_tasks` on this very thread.
+        if self.is_alive() and self is not threading.current_thread():
+            self.join()
+
+
 class Display:
     """A process has one, for all its stages, however they nest."""
 
@@ -31,26 +53,28 @@ class Display:
         """Each is told of the stages that begin in one thread."""
         self._shown: list[Stage | str] = []
         self._bar: Any = None
-        self._is_ticking = False
+        self._ticker: _Ticker | None = None
 
     @contextmanager
     def showing(self, work: Stage | str, as_bar: bool = False) -> Iterator[None]:
         """`work` is a stage, or the name of a command."""
-        with self.lock:
-            self._shown.append(work)
-            if len(self._shown) == 1:
-                self._began, self._next_line = time.monotonic(), FIRST_LINE_SECONDS
-                self._has_told_why = False
-            if not self._is_ticking:
-                self._is_ticking = True
-                threading.Thread(target=self._keep_showing, daemon=True).start()
-            if as_bar:
-                self._draw()
         try:
+            with self.lock:
+                self._shown.append(work)
+                if self._ticker is None:
+                    self._began, self._next_line = time.monotonic(), FIRST_LINE_SECONDS
+                    self._has_told_why = False
+                    self._ticker = _Ticker(self._show, self.lock)
+                    self._ticker.start()
+                if as_bar:
+                    self._draw()
             yield
         finally:
             with self.lock:
                 self._shown = [other for other in self._shown if other is not work]
+                if self._ticker is not None and not self._shown:
+                    ticker, self._ticker = self._ticker, None
+                    ticker.stop()
                 if self._bar is not None and not self._stages:
                     bar, self._bar = self._bar, None
                     bar.close()
@@ -59,21 +83,13 @@ class Display:
     def _stages(self) -> list[Stage]:
         return [work for work in self._shown if isinstance(work, Stage)]
 
-    def _keep_showing(self) -> None:
-        """Many quick searches in a row share one thread."""
-        while True:
-            time.sleep(TICK_SECONDS)
-            # The stream may have closed, and the work changes its state as it is read.
-            with self.lock, suppress(Exception):
-                if not self._shown:
-                    self._is_ticking = False
-                    return
-                seconds = time.monotonic() - self._began
-                if self._bar is not None or sys.stderr.isatty():
-                    if self._stages and (self._bar is not None or seconds >= FIRST_BAR_SECONDS):
-                        self._draw()
-                elif seconds >= self._next_line and (self._stages or seconds >= UNCOUNTED_SECONDS):
-                    self._log(seconds)
+    def _show(self) -> None:
+        seconds = time.monotonic() - self._began
+        if self._bar is not None or sys.stderr.isatty():
+            if self._stages and (self._bar is not None or seconds >= FIRST_BAR_SECONDS):
+                self._draw()
+        elif seconds >= self._next_line and (self._stages or seconds >= UNCOUNTED_SECONDS):
+            self._log(seconds)
 
     def _text(self) -> str:
         labels = [getattr(work, "label", work) for work in self._shown]

@@ -145,9 +145,9 @@ def test_a_small_budget_on_a_mixed_space_is_modelled():
 
 
 def test_no_thread_is_left_behind():
-    before = threading.active_count()
+    before = set(threading.enumerate())
     search(bowl, 3, 100)
-    assert threading.active_count() <= before
+    assert set(threading.enumerate()) <= before
 
 
 @given(
