@@ -18,7 +18,7 @@ from evoray.cluster.chunks import run_timed, set_up
 from evoray.cluster.gpus import exit_if_gpu_changed
 from evoray.cluster.shipping.parcel import Parcel
 from evoray.cluster.signals import keep_handlers_from_children
-from evoray.cluster.temporary import temporary_folder
+from evoray.cluster.temporary import holding_work_folder, temporary_folder
 from evoray.cluster.threads import limit_threads
 
 REAP_SECONDS = 10.0
@@ -66,10 +66,12 @@ def run_watched_chunk(
     with temporary_folder("task") as token, cleanup.marking_programs():
         set_up(work, threads)  # The time limit runs from `Started`.
         yield Started(node, os.getpid(), psutil.Process().create_time(), cleanup.prefix(), token)
-        try:
-            answer = run_timed(work, threads, first, items)
-        finally:
-            _give_up(Path(token))
+        # For as long as a reaper can take the token, it must find the files.
+        with holding_work_folder():
+            try:
+                answer = run_timed(work, threads, first, items)
+            finally:
+                _give_up(Path(token))
     yield answer
 
 

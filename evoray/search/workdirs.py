@@ -7,7 +7,7 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from evoray.cluster import cleanup
-from evoray.cluster.temporary import temporary_folder, using_temporary_files
+from evoray.cluster.temporary import using_temporary_files, work_folder
 from evoray.progress import STDERR, redirected
 
 MAX_KEPT_BYTES = 256 * 2**20
@@ -28,7 +28,7 @@ _turn = threading.RLock()
 def workdir(keep: Sequence[str], kept: Kept) -> Iterator[Path]:
     """An empty folder. `kept` gets the files to keep, and the error output of what ran inside."""
     # The objective may move into its folder, hence the chdir back.
-    with _turn, temporary_folder(PURPOSE) as name, chdir(Path.cwd()):
+    with _turn, work_folder(PURPOSE) as name, chdir(Path.cwd()):
         root = Path(name)
         with using_temporary_files():
             (root / "work").mkdir()

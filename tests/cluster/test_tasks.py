@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -274,10 +275,12 @@ def test_a_slight_overrun_ends_and_kills_nothing_else(tmp_path):
     assert sorted(map(int, (tmp_path / "calls").read_text().split())) == list(range(16))
 
 
-@pytest.mark.parametrize("seconds", [1.02, 300])
+@pytest.mark.parametrize("seconds", [0, 1.02, 300])
 def test_a_timed_out_simulation_leaves_its_files_and_no_folder(tmp_path, seconds):
     def simulate(n, workdir):
         (tmp_path / "where").write_text(str(workdir))
+        if not seconds:  # The worker stalls at its very last step, and is killed there.
+            Path.rmdir = lambda _: time.sleep(300)
         script = f"echo half > out.txt; echo stuck >&2; sleep {seconds}"
         return subprocess.call(script, shell=True, cwd=workdir) + n
 
