@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import f_oneway, rankdata
 
 import evoray as er
 from evoray.datasets.checks.related_samples import group_related
@@ -157,24 +158,35 @@ def test_clinical_variables_come_from_the_table_or_the_sheet(genes_in):
 
 def test_the_outcome_in_another_guise_is_not_a_gene():
     """These columns are named and valued like genes."""
-    sooner = np.where(EVENT, RNG.uniform(5, TIME), TIME) + RNG.normal(0, 1e-6, COUNT)
+    rng = np.random.default_rng(1)
+    sooner = np.where(EVENT, rng.uniform(5, TIME), TIME) + rng.normal(0, 1e-6, COUNT)
     genes = GENES.assign(g60=np.sqrt(TIME) * 3, g61=sooner, g62=7.123 + EVENT * 1.517)
     data = read({"time": TIME, "event": EVENT}, genes, time="time", event="event")
     assert data.X.columns.equals(GENES.columns) and "'g60', 'g61', 'g62'" in data.notes[0]
-    marker = GENES.assign(g60=np.sqrt(TIME) * 3, g61=TIME + RNG.normal(0, 0.2, COUNT))
+    marker = GENES.assign(g60=np.sqrt(TIME) * 3, g61=TIME + rng.normal(0, 0.2, COUNT))
     assert read({"dose": TIME}, marker, target="dose").X.columns[-2:].tolist() == ["g59", "g61"]
 
 
-def test_batches_and_patients_that_go_with_the_outcome_stay_together():
+def test_batches_that_go_with_the_outcome_stay_together():
     batch = np.arange(COUNT) // 6
     columns = {"time": TIME + 3 * (batch % 3), "event": 1, "batch": batch}
     for options in {"target": "time"}, {"time": "time", "event": "event"}:
         assert group_related(read(columns, **options)).groups.nunique() == 10
         assert group_related(read(columns, cohorts="batch", **options)).groups is None
         assert group_related(read(columns | {"time": TIME}, **options)).groups is None
-    genes = GENES.set_axis([f"P{i // 3}_{'abc'[i % 3]}" for i in range(COUNT)])
-    level = np.repeat(TIME[:20], 3) + RNG.normal(0, 1.3, COUNT)
-    assert group_related(read({"level": level}, genes, target="level")).groups.nunique() == 20
+
+
+@pytest.mark.parametrize("each", [2, 3])
+def test_patients_are_found_whenever_an_anova_of_the_ranks_finds_them(each):
+    genes = GENES.set_axis([f"P{i // each}_{'abc'[i % each]}" for i in range(COUNT)])
+    rng, found, expected = np.random.default_rng(0), [], []
+    for spread in np.linspace(0, 2, 20):
+        level = np.repeat(rng.normal(0, spread, COUNT // each), each) + rng.normal(8, 1, COUNT)
+        groups = group_related(read({"level": level}, genes, target="level")).groups
+        found.append(COUNT if groups is None else groups.nunique())
+        are_alike = f_oneway(*rankdata(level).reshape(-1, each)).pvalue < 0.01
+        expected.append(COUNT // each if are_alike else COUNT)
+    assert found == expected and set(found) == {COUNT, COUNT // each}
 
 
 @pytest.mark.parametrize("text", ["Price,gene,note\n2.5,TP53,a\n1,MYC,b\n", "TP53;2,5\nMYC;1\n\n"])

@@ -25,7 +25,7 @@ def outcome_levels(data: Dataset) -> pd.Series:
 
 
 def differs_between(data: Dataset, sets: np.ndarray) -> float:
-    """The p-value of equal outcomes in all sets, by chi-squared or Kruskal-Wallis; -1 is no set."""
+    """The p-value of equal outcomes in all sets, by chi-squared or from ranks; -1 is no set."""
     inside = sets >= 0
     if data.outcome == "classes":
         counts = pd.crosstab(sets[inside], data.y.to_numpy()[inside])
@@ -33,7 +33,11 @@ def differs_between(data: Dataset, sets: np.ndarray) -> float:
     values = pd.Series(_graded(data)[inside])
     if values.nunique() < 2:
         return 1.0
-    return float(scipy.stats.kruskal(*(part for _, part in values.groupby(sets[inside]))).pvalue)
+    parts = [part for _, part in values.groupby(sets[inside])]
+    explained = scipy.stats.kruskal(*parts).statistic / (len(values) - 1)
+    # As an F test on the ranks: the usual chi-squared tail finds next to nothing in sets of two.
+    between, within = len(parts) - 1, len(values) - len(parts)
+    return float(scipy.stats.beta.sf(explained, between / 2, within / 2))
 
 
 def _graded(data: Dataset) -> np.ndarray:
