@@ -9,7 +9,8 @@ from ray._private.utils import get_used_memory
 
 import evoray as er
 
-HEADROOM = 1.5 * 2**30
+# Ray counts the whole machine's memory, which the tests beside this one take too.
+HEADROOM = min(3 * 2**30, (get_system_memory() - get_used_memory()) / 2)
 
 
 def greedy(n):

@@ -16,7 +16,8 @@ before = dict(os.environ)
 def objective(x):
     return is_token_auth_enabled() and os.environ["HOME"] == before["HOME"]
 
-assert er.minimize(objective, er.Box([0], 1), "random", 10, cluster="local").value == 1
+options = {"cluster": "local", "show_progress": False}  # A slow start would log a line.
+assert er.minimize(objective, er.Box([0], 1), "random", 10, **options).value == 1
 for name in "RAY_AUTH_MODE", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "HOME":
     assert os.environ.get(name) == before.get(name)
 time.sleep(3)  # Ray's background calls come soon after it starts.

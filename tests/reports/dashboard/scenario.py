@@ -104,7 +104,8 @@ def test_a_search_from_its_start_to_its_loss(page, dashboard, tmp_path):
     expect(page.locator("h1")).to_contain_text("waiting")
     expect(page.get_by_text("To go on:")).to_be_visible()
     shutil.rmtree(tmp_path / "a")
-    expect(page.get_by_text("It may have been moved or deleted")).to_be_visible()
+    # The panels say the same for a moment, until the run's own message replaces them.
+    expect(page.locator(".message.bad:visible")).to_contain_text("may have been moved or deleted")
     expect(page.get_by_text("To go on:")).to_be_hidden()
     dashboard.stop()
     expect(page.get_by_text("The dashboard does not answer")).to_be_visible()
